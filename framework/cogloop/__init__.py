@@ -1,0 +1,49 @@
+"""cogloop runs models of category learning from scenario files, and records xarray traces."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, safe_name
+from cogloop.compiled import EpisodeKernel, jit
+from cogloop.convert import as_items
+from cogloop.errors import CogloopError, InputError, PluginError, RunError, listed, located, unknown
+from cogloop.hooks import hook
+from cogloop.interfaces.analysis import Analysis, Figure, Layout, find
+from cogloop.interfaces.block import Block, Inputs, Stage, Trial
+from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibition, NoInhibition
+from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
+from cogloop.interfaces.probe import Moment, Probe, StoppingRule, Trials
+from cogloop.interfaces.stimulus import Stimulus, Transform
+from cogloop.items import Items, Where, among
+from cogloop.model import Model, load
+from cogloop.phases import Phase
+from cogloop.registry import register
+from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
+from cogloop.spec import Component, Spec, component, parameter
+from cogloop.training import train
+
+if TYPE_CHECKING:
+    from cogloop.results.report import figures
+    from cogloop.results.verdicts import verdicts
+    from cogloop.running import run
+
+__all__ = [
+    "Analysis", "Array", "Arrays", "Block", "CogloopError", "CompiledInhibition", "Component",
+    "Episode", "EpisodeKernel", "Figure", "Inhibition", "InputError", "InputRange", "Inputs",
+    "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Phase", "PluginError",
+    "Probe", "RunError", "Spec", "Stage", "Stimulus", "StoppingRule", "SupervisedLearner",
+    "Transform", "Trial", "Trials", "Variable", "Variables", "Where", "among", "as_items",
+    "component", "conditions", "factorise", "figures", "find", "groups_of", "hook", "jit",
+    "listed", "load", "located", "masked", "parameter", "register", "run", "safe_name",
+    "scenario_of", "sweep_dims", "train", "unknown", "verdicts",
+]  # fmt: skip
+
+# These import xarray, which listing and describing should not wait for.
+_LAZY = {"run": "running", "figures": "results.report", "verdicts": "results.verdicts"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'cogloop' has no attribute {name!r}")
+        return getattr(import_module(f"cogloop.{_LAZY[name]}"), name)

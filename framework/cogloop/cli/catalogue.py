@@ -1,0 +1,112 @@
+"""What `list`, `describe` and `check` print."""
+
+import inspect
+import json
+from typing import Any
+
+import attrs
+
+from cogloop.arrays import Variables
+from cogloop.cli.console import columns, console, say
+from cogloop.errors import CogloopError, InputError, listed, unknown
+from cogloop.interfaces.analysis import Layout
+from cogloop.interfaces.learner import Learner
+from cogloop.phases import Phase
+from cogloop.registry import registry
+from cogloop.scenario.claim import Claim
+from cogloop.scenario.document import Scenario
+from cogloop.scenario.plan import Plan, Study
+from cogloop.spec import describe_type, parameters, to_table
+
+TABLES: dict[str, type] = {"scenario": Study, "training": Phase, "phases": Phase, "claims": Claim}
+FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stopping", "analysis")
+
+
+def show_installed() -> None:
+    installed = registry()
+    for family in dict.fromkeys([*FAMILY_ORDER, *(family for family, _ in installed.entries)]):
+        table = columns("", "")
+        for kind in installed.kinds(family):
+            try:
+                table.add_row(kind, _help(installed.load(family, kind)).split("\n")[0])
+            except CogloopError as error:
+                table.add_row(kind, str(error), style="red")
+        say(family, style="bold")
+        console.print(table)
+    table = columns("", "")
+    for name in installed.scenarios:
+        table.add_row(name, str(Scenario.read(name).document.get("title", "")))
+    say("scenarios", style="bold")
+    console.print(table)
+
+
+def show_kind(kind: str) -> None:
+    kind = kind.casefold()
+    found = {
+        f"{family} {kind}": registry().load(family, kind)
+        for family, each in registry().entries
+        if each == kind
+    }
+    found |= {kind: TABLES[kind]} if kind in TABLES else {}
+    if not found:
+        raise InputError(
+            unknown("kind", kind, [*(each for _, each in registry().entries), *TABLES])
+        )
+    for title, cls in found.items():
+        say(title, style="bold")
+        say(_help(cls) + "\n")
+        table = columns("parameter", "default", "meaning")
+        for name, field in parameters(cls).items():
+            table.add_row(name, _default(field), _meaning(field))
+        if table.row_count:
+            console.print(table)
+        if issubclass(cls, Learner):
+            _show_learner(cls)
+
+
+def show_plan(plan: Plan) -> None:
+    say(plan.title, style="bold")
+    for line in list(plan.data)[:3]:
+        say(f"  Items: {line}")
+    for axis in plan.axes:
+        say(f"  Sweep: {axis.name} over {listed(axis.levels)}")
+    conditions, seeds = len(plan.conditions), len(plan.seeds)
+    say(f"  Runs:  {conditions * seeds} (conditions: {conditions}, seeds: {seeds})")
+
+
+def show_layout(layout: Layout) -> None:
+    variables = {f"{group}/{name}": v for group, each in layout.items() for name, v in each.items()}
+    _show_variables("The trace will hold", variables)
+
+
+def _show_learner(cls: type[Learner]) -> None:
+    if all(field.default is not attrs.NOTHING for field in parameters(cls).values()):
+        _show_variables("state", cls().declare_state())
+        _show_variables("responses", cls().declare_responses())
+
+
+def _show_variables(title: str, variables: Variables) -> None:
+    table = columns("", "")
+    for name, variable in variables.items():
+        if not variable.coordinate:
+            table.add_row(name, f"{variable.help} ({', '.join(variable.dims)})".removesuffix(" ()"))
+    say(f"\n{title}", style="bold")
+    console.print(table)
+
+
+def _help(cls: type) -> str:
+    return inspect.cleandoc(cls.__doc__ or "")
+
+
+def _default(field: "attrs.Attribute[Any]") -> str:
+    if field.default is attrs.NOTHING:
+        return "required"
+    if field.default is None or isinstance(field.default, attrs.Factory):  # type: ignore[arg-type]
+        return ""
+    text = json.dumps(to_table(field.default))
+    return text if len(text) <= 24 else "see above"
+
+
+def _meaning(field: "attrs.Attribute[Any]") -> str:
+    bounds = [f"{words} {bound:g}" for words, bound in field.metadata.get("bounds", {}).items()]
+    return f"{field.metadata.get('help', '')} ({', '.join([describe_type(field.type), *bounds])})"

@@ -1,0 +1,138 @@
+"""The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cogloop.cli import catalogue
+from cogloop.cli.console import errors, say
+from cogloop.errors import CogloopError, InputError, unknown
+from cogloop.registry import registry
+from cogloop.results import folder
+from cogloop.scenario.document import Scenario, parse_setting
+from cogloop.scenario.plan import Plan
+
+RESULTS = Path("results")
+
+app = typer.Typer(
+    help="Run models of category learning from scenario files.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A path, or a shipped name such as dpan/dog-cat.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as learner.units=40."),
+]
+Seeds = Annotated[int | None, typer.Option(metavar="N", help="Use the seeds 0 to N-1.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where the results go. [default: a new folder in results/]"),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
+
+
+@app.command()
+def run(
+    scenario: ScenarioName,
+    out: Out = None,
+    settings: Settings = None,
+    seeds: Seeds = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run a scenario, and write its trace, claims and report."""
+    plan = _plan(scenario, settings, seeds)
+    out = out or _default_folder(Path(scenario).stem, overwrite=overwrite)
+    folder.prepare(out, overwrite=overwrite)
+
+    from cogloop.cli.execution import execute
+
+    if execute(plan, out).failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def check(scenario: ScenarioName, settings: Settings = None, seeds: Seeds = None) -> None:
+    """Check a scenario and its data, and show what it would record."""
+    plan = _plan(scenario, settings, seeds)
+    catalogue.show_plan(plan)
+    catalogue.show_layout(plan.layout)
+    say("The scenario is ready to run.", style="green")
+
+
+@app.command("list")
+def list_installed() -> None:
+    """List the installed components and scenarios."""
+    catalogue.show_installed()
+
+
+@app.command()
+def describe(
+    kind: Annotated[str, typer.Argument(help="A kind such as dpan, or training, or claims.")],
+) -> None:
+    """Show a component's parameters."""
+    catalogue.show_kind(kind)
+
+
+@app.command()
+def report(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Rebuild report.html and claims.csv from the trace in a folder."""
+    from cogloop.cli.execution import rebuild
+
+    if rebuild(directory).failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def replicate(
+    topic: Annotated[
+        str | None, typer.Argument(help="A topic such as dpan. [default: all]")
+    ] = None,
+    out: Out = None,
+    seeds: Seeds = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run the shipped scenarios, and fail if any verdict is not the one expected."""
+    shipped = list(registry().scenarios)
+    names = [
+        name for name in shipped if topic is None or f"{name}/".startswith(f"{topic.strip('/')}/")
+    ]
+    if not names:
+        topics = dict.fromkeys(name.split("/")[0] for name in shipped)
+        raise InputError(unknown("topic", topic, [*topics, *shipped]))
+    out = out or _default_folder("replication", overwrite=overwrite)
+    for name in names:
+        folder.prepare(out / name, overwrite=overwrite)
+
+    from cogloop.cli.execution import replicate_all
+
+    raise typer.Exit(replicate_all(names, out, seeds))
+
+
+def main() -> None:
+    try:
+        app(prog_name="cogloop")
+    except (CogloopError, OSError) as error:
+        errors.print(f"error: {error}")
+        sys.exit(2)
+
+
+@app.callback()
+def _report_broken_plugins() -> None:
+    for name, problem in registry().broken.items():
+        errors.print(f"warning: the plugin {name} is broken, and was left out: {problem}")
+
+
+def _plan(scenario: str, settings: list[str] | None, seeds: int | None) -> Plan:
+    return Plan(Scenario.read(scenario).override(dict(map(parse_setting, settings or [])), seeds))
+
+
+def _default_folder(name: str, *, overwrite: bool) -> Path:
+    return RESULTS / name if overwrite else folder.unused(RESULTS / name)

@@ -1,0 +1,90 @@
+"""Stimuli give items; transforms recode them."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from cogloop.arrays import Array
+from cogloop.errors import InputError, located
+from cogloop.items import Items, Where
+from cogloop.spec import Component, component, parameter
+from cogloop.streams import stream
+
+
+@component
+class Transform(Component, ABC):
+    """Recodes items, for instance into the range that a learner needs."""
+
+    family = "transform"
+
+    @abstractmethod
+    def apply(self, items: Items, training: Items) -> Items:
+        """Recode `items`, taking any statistics from `training` alone."""
+
+
+@component
+class Stimulus(Component, ABC):
+    """Gives the items of an experiment."""
+
+    family = "stimulus"
+    random: ClassVar[bool] = True
+    """Whether `generate` draws from its stream. If not, its items serve every seed."""
+
+    transforms: tuple[Transform, ...] = parameter(
+        default=(), help="recodings, applied in order and fitted on the training part"
+    )
+    hold_out: float | Where | None = parameter(
+        default=None,
+        above=0,
+        at_most=1,
+        help="the test part: a share drawn at random, or a table of label values",
+    )
+    seed: int | None = parameter(
+        default=None,
+        at_least=0,
+        help="pins the data, so that only the learner varies with the seed",
+    )
+
+    @abstractmethod
+    def generate(self, rng: np.random.Generator) -> Items:
+        """Make or read the items."""
+
+    def order(self, items: Items, rows: Array, epoch: int, rng: np.random.Generator) -> Array:
+        """Arrange an epoch's trials, as indices into `rows`, which index `items`."""
+        return rng.permutation(len(rows))
+
+    def data_seed(self, seed: int) -> int:
+        """The seed of the items in a run with this seed."""
+        if self.seed is not None:
+            return self.seed
+        return seed if self.random or isinstance(self.hold_out, float) else 0
+
+    def items(self, seed: int = 0) -> Items:
+        """The checked items of a run with this seed, split and transformed."""
+        seed = self.data_seed(seed)
+        items = self.generate(stream(seed, "stimulus"))
+        items.check()
+        with located("hold_out"):
+            items = self._split(items, stream(seed, "hold out"))
+        for number, transform in enumerate(self.transforms):
+            with located(f"transforms.{number}"):
+                training = items.select("train")
+                prototypes = items.prototypes and transform.apply(items.prototypes, training)
+                items = attrs.evolve(transform.apply(items, training), prototypes=prototypes)
+                items.check()
+        return items
+
+    def _split(self, items: Items, rng: np.random.Generator) -> Items:
+        if self.hold_out is None:
+            return items
+        if items.held_out.any():
+            raise InputError("this stimulus has a test part already")
+        if isinstance(self.hold_out, float):
+            held_out = rng.permutation(len(items)) < round(self.hold_out * len(items))
+        else:
+            held_out = items.matching(self.hold_out)
+        if held_out.all() or not held_out.any():
+            raise InputError(f"holds out {held_out.sum()} of {len(items)} items")
+        return attrs.evolve(items, held_out=held_out)

@@ -1,0 +1,200 @@
+"""The simulation loop: phases, their stages, their epochs, and blocks of trials."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogloop.arrays import Array, as_declared
+from cogloop.errors import RunError
+from cogloop.interfaces.analysis import split_value
+from cogloop.interfaces.block import Block, Inputs, Stage
+from cogloop.interfaces.inhibition import Inhibition
+from cogloop.interfaces.learner import Learner, SupervisedLearner
+from cogloop.interfaces.probe import Probe, Trials
+from cogloop.interfaces.stimulus import Stimulus
+from cogloop.items import Items
+from cogloop.model import Model, block_length
+from cogloop.phases import Phase
+from cogloop.registry import registry
+from cogloop.sampler import Clock, Sampler
+from cogloop.streams import one_blas_thread, stream
+
+
+class Simulation:
+    """One learner, with one seed, taken through the phases of an experiment."""
+
+    def __init__(
+        self,
+        *,
+        name: str,
+        seed: int,
+        items: Items,
+        learner: Learner,
+        inhibition: Inhibition,
+        phases: Mapping[str, Phase],
+        probes: Mapping[str, Probe],
+        stimulus: Stimulus | None = None,
+    ) -> None:
+        self.name, self.stimulus, self.phases = name, stimulus, phases
+        self.clock = Clock(phase=next(iter(phases)))
+        self.shown = {name: phase.select(items) for name, phase in phases.items()}
+        self.target = learner.target if isinstance(learner, SupervisedLearner) else None
+        self.model = Model(
+            learner=learner,
+            inhibition=inhibition,
+            arrays={},
+            shape=items.values.shape[1:],
+            features=items.features,
+            classes=items.classes(self.target)[0] if self.target else np.arange(0),
+            seed=seed,
+        )
+        self.samplers = {
+            name: Sampler(name, probe, self.model, items) for name, probe in probes.items()
+        }
+        self.stages = {name: phases[name].stages(learner, self.shown[name]) for name in phases}
+        self.planned = sum(stage.epochs for stages in self.stages.values() for stage in stages)
+        self.lengths: dict[str, tuple[int, int]] = {}
+        """The epochs and trials that each phase has taken."""
+        self.hooks = registry().manager.hook
+
+        first = next((name for name, phase in phases.items() if phase.learn), self.clock.phase)
+        with one_blas_thread():
+            state = learner.start(self.inputs(first), stream(seed, "start"))
+        self.model.arrays = as_declared(state, learner.declare_state(), type(learner).__name__)
+
+    def run(self) -> None:
+        with one_blas_thread():
+            for sampler in self.samplers.values():
+                if 0 in sampler.probe.at:
+                    sampler.sample(self.clock)
+            for name in self.phases:
+                try:
+                    _PhaseRun(self, name).run()
+                finally:
+                    self.lengths[name] = (self.clock.phase_epoch, self.clock.phase_trial)
+
+    def inputs(self, phase: str) -> Inputs:
+        """A phase's items as the learner sees them. A test does not give the answers away."""
+        items, classes, targets = self.shown[phase], self.model.classes, None
+        if self.target and self.phases[phase].learn:
+            present, codes = items.classes(self.target)
+            index = {value: number for number, value in enumerate(classes.tolist())}
+            targets = np.array([index[value] for value in present.tolist()])[codes]
+        return Inputs(items.values, targets, classes, np.arange(len(items)))
+
+
+class _PhaseRun:
+    def __init__(self, simulation: Simulation, name: str) -> None:
+        self.simulation, self.name = simulation, name
+        self.phase, self.items = simulation.phases[name], simulation.shown[name]
+        self.model, self.clock = simulation.model, simulation.clock
+        self.samplers = [each for each in simulation.samplers.values() if each.observes(name)]
+        self.wanted = frozenset(name for sampler in self.samplers for name in sampler.follows)
+        self.order_rng = stream(self.model.seed, "order", name)
+        self.learner_rng = stream(self.model.seed, "learner", name)
+        self.history: list[float] = []
+        self.judged = 0
+
+    def run(self) -> None:
+        clock, model = self.clock, self.model
+        clock.phase, clock.phase_epoch, clock.phase_trial = self.name, 0, 0
+        inputs = self.simulation.inputs(self.name)
+        stages = self.simulation.stages[self.name]
+        for number, stage in enumerate(stages, start=1):
+            self._stage(stage, inputs, may_stop=number == len(stages))
+        if self.phase.learn:
+            memory = model.inhibition.prepare(model.view(), inputs.values)
+            owner = type(model.inhibition).__name__
+            model.memory = as_declared(memory, model.inhibition.declare_memory(), owner)
+        for sampler in self.samplers:
+            sampler.after_phase(clock, last=self.name == list(self.simulation.phases)[-1])
+
+    def _stage(self, stage: Stage, inputs: Inputs, *, may_stop: bool) -> None:
+        clock, learner, state = self.clock, self.model.learner, self.model.arrays
+        simulation, learning = self.simulation, self.phase.learn
+        clock.stage = stage.name
+        if learning:
+            rng = stream(self.model.seed, "inputs", self.name, stage.name)
+            inputs = learner.stage_inputs(state, stage, inputs, rng)
+        self._restart_rule()
+        for epoch in range(stage.epochs):
+            clock.epoch += 1
+            clock.phase_epoch += 1
+            stopped = self._epoch(stage, inputs, epoch, may_stop=may_stop)
+            self._check_state()
+            for sampler in self.samplers:
+                sampler.after_epoch(clock)
+            done = clock.epoch / simulation.planned
+            simulation.hooks.cogloop_epoch_end(run=simulation.name, epoch=clock.epoch, done=done)
+            stopped = stopped or (may_stop and self._rule_is_met())
+            if stopped or (learning and learner.converged(state, stage)):
+                break
+
+    def _epoch(self, stage: Stage, inputs: Inputs, epoch: int, *, may_stop: bool) -> bool:
+        """Present one epoch, and say whether the stopping rule cut it short."""
+        clock, order = self.clock, self._order(stage, inputs, epoch)
+        start, trials = 0, len(inputs) if order is None else len(order)
+        while start < trials:
+            stop = min(trials, start + (stage.batch or self._length(inputs)))
+            block = Block(
+                inputs=inputs,
+                rows=slice(start, stop) if order is None else order[start:stop],
+                inhibition=self.model.inhibition,
+                memory=self.model.memory,
+                wanted=self.wanted,
+                rng=self.learner_rng,
+                stage=stage,
+                epoch=epoch,
+                start=start,
+                epoch_length=trials,
+            )
+            responses = self.model.present(block, learning=self.phase.learn)
+            clock.trial += stop - start
+            clock.phase_trial += stop - start
+            if self.samplers:
+                numbers = np.arange(clock.trial - (stop - start), clock.trial) + 1
+                seen = Trials(responses, self.items, block.source, numbers, clock.epoch, self.name)
+                for sampler in self.samplers:
+                    sampler.after_block(clock, seen)
+            if may_stop and self._rule_is_met():
+                return True
+            start = stop
+        return False
+
+    def _order(self, stage: Stage, inputs: Inputs, epoch: int) -> Array | None:
+        """The rows of an epoch's trials; None for each row once, as they stand."""
+        phase, stimulus = self.phase, self.simulation.stimulus
+        fixed = phase.order == "fixed" or (phase.order == "stimulus" and not stage.shuffled)
+        if fixed:
+            return None if phase.repeats == 1 else np.tile(np.arange(len(inputs)), phase.repeats)
+        source = inputs.source if phase.repeats == 1 else np.tile(inputs.source, phase.repeats)
+        if stimulus and phase.order == "stimulus":
+            order = stimulus.order(self.items, source, epoch, self.order_rng)
+        else:
+            order = phase.arrange(self.items, source, self.order_rng)
+        return order if phase.repeats == 1 else order % len(inputs)
+
+    def _length(self, inputs: Inputs) -> int:
+        """How many trials can pass before a probe needs to look."""
+        due = (sampler.trials_until_due(self.clock) for sampler in self.samplers)
+        return min([block_length(inputs), *filter(None, due)])
+
+    def _restart_rule(self) -> None:
+        if self.phase.until:
+            probe, _ = split_value(self.phase.until.value)
+            self.judged = len(self.simulation.samplers[probe].samples)
+
+    def _rule_is_met(self) -> bool:
+        """Ask the stopping rule, if its probe has taken a sample since it was last asked."""
+        if not self.phase.until:
+            return False
+        probe, variable = split_value(self.phase.until.value)
+        fresh = self.simulation.samplers[probe].samples[self.judged :]
+        self.judged += len(fresh)
+        self.history += [float(sample[variable]) for sample in fresh]
+        return bool(fresh) and self.phase.until.met(self.history)
+
+    def _check_state(self) -> None:
+        for name, values in self.model.arrays.items():
+            if np.asarray(values).dtype.kind == "f" and not np.isfinite(values).all():
+                raise RunError(f"{name} turned NaN or infinite in epoch {self.clock.epoch}")

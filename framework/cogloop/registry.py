@@ -1,0 +1,129 @@
+"""Which components and scenarios are installed, and who supplies them."""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+import attrs
+import pluggy
+
+from cogloop import hooks
+from cogloop.errors import InputError, PluginError, explain, listed, unknown
+
+Class = TypeVar("Class", bound=type)
+
+
+@attrs.frozen
+class Entry:
+    """A kind of component: where its class is, and the package that supplies it."""
+
+    target: str | type
+    package: str
+    version: str = ""
+
+
+class Registry:
+    """The plugins, asked for names only. A class is imported when it is first needed."""
+
+    def __init__(self, points: list[EntryPoint]) -> None:
+        self.manager = pluggy.PluginManager(hooks.GROUP)
+        self.manager.add_hookspecs(hooks)
+        self.broken: dict[str, str] = {}
+        self.scenarios: dict[str, Path] = {}
+        self.entries: dict[tuple[str, str], list[Entry]] = {
+            ("inhibition", "none"): [Entry("cogloop:NoInhibition", "cogloop")]
+        }
+        for point in points:
+            self._add_plugin(point)
+
+    def load(self, family: str, kind: object) -> Any:
+        """The class of a kind."""
+        kinds = self.kinds(family)
+        if kind is None:
+            raise InputError(f"is missing; choose from {listed(kinds)}")
+        if str(kind).casefold() not in kinds:
+            broken = "".join(f" (plugin {name} is broken: {e})" for name, e in self.broken.items())
+            raise InputError(unknown(family, kind, kinds) + broken)
+        entry, *rivals = self.entries[family, str(kind).casefold()]
+        if rivals:
+            raise PluginError(
+                f"the {family} {kind!r} is supplied by both {entry.package} and "
+                f"{rivals[0].package}; uninstall one of them"
+            )
+        try:
+            return resolve_name(entry.target) if isinstance(entry.target, str) else entry.target
+        except Exception as error:
+            problem = f"the {family} {kind!r} of {entry.package} is broken: {explain(error)}"
+            raise PluginError(problem) from error
+
+    def kinds(self, family: str) -> list[str]:
+        return sorted(kind for each, kind in self.entries if each == family)
+
+    def kind_of(self, cls: Any) -> str:
+        """The kind of a class. One that no plugin supplies is registered under its own name."""
+        for (family, kind), (entry, *_) in self.entries.items():
+            named = isinstance(entry.target, str) and entry.target.endswith(f":{cls.__name__}")
+            if family == cls.family and (entry.target is cls or named):  # noqa: SIM102
+                if self.load(family, kind) is cls:
+                    return kind
+        return self.register(cls, f"{cls.__module__}.{cls.__name__}")
+
+    def register(self, cls: Any, kind: str) -> str:
+        key = (cls.family, kind.casefold())
+        # An earlier class from Python gives way, as when a notebook's cell is run again.
+        installed = [entry for entry in self.entries.get(key, []) if isinstance(entry.target, str)]
+        if installed:
+            raise PluginError(f"the {cls.family} {kind!r} is taken by {installed[0].package}")
+        self.entries[key] = [Entry(cls, cls.__module__)]
+        return key[1]
+
+    def _add_plugin(self, point: EntryPoint) -> None:
+        package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+        name = f"{point.name} ({package})"
+        try:
+            module = point.load()
+            self.manager.register(module, name)
+            self.manager.check_pending()
+            entries = [
+                ((family, kind.casefold()), Entry(target, package, version))
+                for families in self._ask(module, "cogloop_components")
+                for family, kinds in families.items()
+                for kind, target in kinds.items()
+            ]
+            scenarios = {
+                f"{path.parent.name}/{path.stem}": path
+                for folder in self._ask(module, "cogloop_scenarios")
+                for path in sorted(folder.glob("*/*.toml"))
+            }
+            if taken := scenarios.keys() & self.scenarios.keys():
+                raise PluginError(f"another plugin has the scenario {listed(taken)}")
+        except Exception as error:
+            self.broken[name] = explain(error)
+            self.manager.set_blocked(name)
+            return
+        self.scenarios.update(scenarios)
+        for key, entry in entries:
+            self.entries.setdefault(key, []).append(entry)
+
+    def _ask(self, module: object, hook: str) -> Iterator[Any]:
+        """Call one plugin's hook alone, so that its answer and its faults are known as its own."""
+        for implementation in getattr(self.manager.hook, hook).get_hookimpls():
+            if implementation.plugin is module:
+                yield implementation.function()
+
+
+@cache
+def registry() -> Registry:
+    return Registry(sorted(entry_points(group=hooks.GROUP), key=lambda point: point.name))
+
+
+def register(cls: Class, kind: str | None = None) -> Class:
+    """Let scenarios and saved models in this process use a component that is in no package."""
+    if kind is None:
+        registry().kind_of(cls)
+    else:
+        registry().register(cls, kind)
+    return cls

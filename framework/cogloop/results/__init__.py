@@ -1,0 +1,1 @@
+"""From finished runs to the trace, the verdicts on its claims, and the report."""

@@ -1,0 +1,78 @@
+"""Reading a trace: helpers for claims, analyses, figures and users."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from cogloop.errors import InputError, unknown
+from cogloop.interfaces.analysis import split_value
+from cogloop.items import label_text
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def recorded(trace: xr.DataTree, value: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """The values of "GROUP/VARIABLE" as stored, and which of them are not padding."""
+    import xarray as xr
+
+    group, name = split_value(value)
+    if group not in trace.children:
+        raise InputError(unknown("group", group, trace.children))
+    dataset = trace[group].to_dataset()
+    if name not in dataset:
+        raise InputError(dataset.attrs.get("error") or unknown("variable", name, dataset.data_vars))
+    values = dataset[name]
+    mask = values.attrs.get("mask")
+    return values, dataset[mask] if mask else xr.ones_like(values, dtype=bool)
+
+
+def masked(trace: xr.DataTree, value: str) -> xr.DataArray:
+    """The values of "GROUP/VARIABLE" as floats, with NaN for padding, so that means skip it."""
+    values, valid = recorded(trace, value)
+    return values.astype(float).where(valid)
+
+
+def sweep_dims(trace: xr.DataTree) -> list[str]:
+    """The dimensions that the scenario's sweep gave the trace."""
+    return [str(dim) for dim in trace["runs"]["status"].dims if dim != "seed"]
+
+
+def conditions(trace: xr.DataTree) -> dict[str, dict[str, object]]:
+    """Each point of the sweep: a title, and the labels that `sel` takes."""
+    import itertools
+
+    dims = sweep_dims(trace)
+    points = itertools.product(*(trace["runs"][dim].values.tolist() for dim in dims))
+    return {
+        ", ".join(f"{dim} = {label_text(label)}" for dim, label in point.items()): dict(point)
+        for point in (dict(zip(dims, labels, strict=True)) for labels in points)
+    }
+
+
+def groups_of(trace: xr.DataTree, kind: str) -> list[str]:
+    """The groups that probes or analyses of this kind have filled."""
+    return [
+        name
+        for name, group in trace.children.items()
+        if kind in (group.attrs.get("probe"), group.attrs.get("analysis")) and group.data_vars
+    ]
+
+
+def problems(trace: xr.DataTree) -> list[str]:
+    """A line for each run or analysis that failed."""
+    runs, lines = trace["runs"].to_dataset(), []
+    if (runs["status"] != "finished").any():
+        for title, labels in conditions(trace).items():
+            reasons = runs["reason"].sel(labels)
+            for seed, reason in zip(runs["seed"].values, reasons.values, strict=True):
+                if reason:
+                    lines.append(f"{title + ', ' if title else ''}seed {seed}: {reason}")
+    errors = {name: group.attrs.get("error") for name, group in trace.children.items()}
+    return lines + [f"analysis {name}: {error}" for name, error in errors.items() if error]
+
+
+def scenario_of(trace: xr.DataTree) -> dict[str, object]:
+    """The resolved scenario, which `cogloop.run` can run again."""
+    return dict(json.loads(trace.attrs["scenario"]))

@@ -1,0 +1,84 @@
+"""`report.html`: the claims, figures and provenance of a trace, in one self-contained page."""
+
+import base64
+import io
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.resources import files
+from typing import NamedTuple
+
+import jinja2
+import xarray as xr
+
+from cogloop.errors import PluginError
+from cogloop.interfaces.analysis import Figure
+from cogloop.registry import registry
+from cogloop.results.reading import problems, scenario_of, sweep_dims
+from cogloop.results.verdicts import Verdict, shown
+from cogloop.runner import failure
+from cogloop.scenario.plan import Study
+from cogloop.spec import Origin
+
+DOTS_PER_INCH = 130
+
+
+class Picture(NamedTuple):
+    caption: str
+    png: str = ""
+    error: str = ""
+
+
+def figures(trace: xr.DataTree) -> list[Figure]:
+    """The figures that a trace's scenario names or, if it names none, all that suit it."""
+    study = Study.of({"figures": scenario_of(trace)["figures"]}, Origin())
+    return list(study.figures.values() or _suggested(trace))
+
+
+def remarks(trace: xr.DataTree) -> list[str]:
+    """What plugins have to say of a trace."""
+    try:
+        said = registry().manager.hook.cogloop_remarks(trace=trace)
+    except Exception as error:
+        return [f"A plugin could not remark on this trace: {failure(error)}"]
+    return [line for lines in said for line in lines]
+
+
+def draw_all(trace: xr.DataTree) -> list[Picture]:
+    return [_picture(figure, trace) for figure in figures(trace)]
+
+
+def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["shown"] = shown
+    source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    scenario, runs = scenario_of(trace), trace["runs"]
+    return environment.from_string(source).render(
+        scenario=scenario,
+        scenario_text=json.dumps(scenario, indent=2, ensure_ascii=False),
+        runs=runs["status"].size,
+        seeds=runs.sizes["seed"],
+        sweep={dim: runs[dim].values.tolist() for dim in sweep_dims(trace)},
+        problems=problems(trace),
+        remarks=remarks(trace),
+        verdicts=verdicts,
+        pictures=pictures,
+        versions=json.loads(trace.attrs["versions"]),
+        inputs=json.loads(trace.attrs["input_sha256"]),
+    )
+
+
+def _suggested(trace: xr.DataTree) -> Iterator[Figure]:
+    for kind in registry().kinds(Figure.family):
+        with suppress(PluginError):  # `cogloop list` reports it, and this scenario does not use it.
+            yield from registry().load(Figure.family, kind).suggest(trace)
+
+
+def _picture(figure: Figure, trace: xr.DataTree) -> Picture:
+    caption = figure.caption or (type(figure).__doc__ or "").strip().split("\n")[0]
+    try:
+        png = io.BytesIO()
+        figure.draw(trace).savefig(png, format="png", dpi=DOTS_PER_INCH)
+    except Exception as error:
+        return Picture(caption, error=failure(error))
+    return Picture(caption, base64.b64encode(png.getvalue()).decode())

@@ -1,0 +1,128 @@
+"""A scenario as plain data: reading it, and setting its keys from outside."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import attrs
+
+from cogloop.arrays import safe_name
+from cogloop.errors import InputError, located, unknown
+from cogloop.registry import registry
+from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep
+from cogloop.spec import Origin, to_table
+
+Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
+
+
+@attrs.frozen
+class Scenario:
+    """A scenario's tables, not yet checked.
+
+    In Python, a component may stand where the file would have its table.
+    """
+
+    document: dict[str, Any] = attrs.field(converter=to_table)
+    name: str = ""
+    """How the user named it, for messages."""
+    origin: Origin = attrs.field(factory=lambda: Origin(Path.cwd()))
+
+    @staticmethod
+    def read(source: Source) -> "Scenario":
+        """The scenario at a path, with a shipped name such as "dpan/dog-cat", or in a dict."""
+        if isinstance(source, Scenario):
+            return source
+        if isinstance(source, Mapping):
+            return Scenario(source)
+        path, shipped = Path(source), registry().scenarios
+        if not path.is_file():
+            if (name := path.as_posix().removesuffix(".toml").casefold()) not in shipped:
+                nearby = [each.as_posix() for each in path.parent.glob("*.toml")]
+                raise InputError(unknown("scenario or file", str(source), [*shipped, *nearby]))
+            path = shipped[name]
+        try:
+            document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise InputError("is not UTF-8 text; save it as UTF-8", file=str(source)) from error
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"is not valid TOML: {error}", file=str(source)) from error
+        return Scenario(document, str(source), Origin(path.absolute().parent))
+
+    def override(self, settings: Settings, seeds: int | Sequence[int] | None = None) -> "Scenario":
+        """Set dotted keys for every condition.
+
+        A swept key is narrowed to its new value, and claims on its other values go with them.
+        """
+        settings = to_table({**settings, **({} if seeds is None else {"seeds": seeds})})
+        if not settings:
+            return self
+        with located(file=self.name):
+            before = read_sweep(self.document.get("sweep", {}))
+            sweep = {axis.key: _narrowed(axis, settings) for axis in before}
+            for key in [key for key in settings if key.startswith("sweep.")]:
+                sweep[key.removeprefix("sweep.")] = settings.pop(key)
+            document = applied({**self.document, "sweep": sweep}, settings)
+            after = {axis.name: axis.levels for axis in read_sweep(document["sweep"])}
+        gone = {a.name: a.levels.keys() - after.get(a.name, {}).keys() for a in before}
+        if isinstance(claims := document.get("claims"), list):
+            document["claims"] = [claim for claim in claims if not _selects(claim, gone)]
+        other_kinds = {key: set(kinds) for key, kinds in self.origin.other_kinds.items()}
+        levels = [level for axis in before for level in axis.levels.values()]
+        for level in ({}, *levels):
+            for key, kind in kinds_at(applied(self.document, level), {*settings, *level}):
+                other_kinds.setdefault(key, set()).add(kind)
+        overridden = self.origin.overridden | set(settings)
+        origin = attrs.evolve(self.origin, other_kinds=other_kinds, overridden=overridden)
+        return Scenario(document, self.name, origin)
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """Read KEY=VALUE. The value is TOML, or else a bare word."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise InputError(f"--set takes KEY=VALUE, such as learner.units=40, not {text!r}")
+    key = key.replace('"', "")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
+
+
+def _narrowed(axis: Axis, settings: Settings) -> Any:
+    if axis.key in settings:
+        return [settings[axis.key]]
+    levels = {
+        label: {
+            key: _with_inner(key, value, settings)
+            for key, value in level.items()
+            if key not in settings
+        }
+        for label, level in axis.levels.items()
+    }
+    return Axis(axis.key, levels).to_table()
+
+
+def _with_inner(key: str, value: Any, settings: Settings) -> Any:
+    """A table that a sweep swaps in, with the keys that are set inside it."""
+    inner = {
+        f"table{k.removeprefix(key)}": v for k, v in settings.items() if k.startswith(f"{key}.")
+    }
+    return applied({"table": value}, inner)["table"]
+
+
+def _selects(claim: Any, gone: Mapping[str, set[Any]]) -> bool:
+    return any(
+        value in list(gone.get(safe_name(name), ())) for name, value in _labelled_values(claim, "")
+    )
+
+
+def _labelled_values(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping | list):
+        for key, each in (
+            value.items() if isinstance(value, Mapping) else ((name, v) for v in value)
+        ):
+            yield from _labelled_values(each, key)
+    else:
+        yield name, value

@@ -1,0 +1,146 @@
+"""The `[sweep]` table: the dimensions of a study, and what each of their labels sets."""
+
+import copy
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import attrs
+
+from cogloop.arrays import safe_name
+from cogloop.errors import InputError, located, unknown
+from cogloop.items import Label, label_text
+from cogloop.scenario.experiment import Experiment
+from cogloop.spec import parameters
+
+Settings = dict[str, Any]
+"""Values by dotted key."""
+
+SECTIONS = tuple(parameters(Experiment))
+
+
+@attrs.frozen
+class Axis:
+    """One dimension of a sweep."""
+
+    key: str
+    levels: dict[Label, Settings]
+
+    @property
+    def name(self) -> str:
+        return safe_name(self.key)
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for settings in self.levels.values() for key in settings}
+
+    def to_table(self) -> Any:
+        if _is_key(self.key):
+            return [settings[self.key] for settings in self.levels.values()]
+        return dict(self.levels)
+
+
+def read_sweep(table: Any) -> list[Axis]:
+    if not isinstance(table, Mapping):
+        raise InputError("must be a table", "sweep")
+    axes: list[Axis] = []
+    for key, levels in _dotted(table):
+        with located(f"sweep.{key}"):
+            axis = _grid(key, levels) if _is_key(key) else _named(key, levels)
+            if not axis.levels:
+                raise InputError("needs at least one value")
+            for other in axes:
+                if shared := axis.keys & other.keys or axis.name == other.name and {axis.key}:
+                    raise InputError(f"{min(shared)} is swept by {other.key} too")
+        axes.append(axis)
+    return axes
+
+
+def applied(document: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """A copy of a scenario with some keys set, whole tables before the keys inside them."""
+    result = copy.deepcopy(dict(document))
+    for key in sorted(settings, key=lambda key: key.count(".")):
+        with located(key):
+            _set(result, key.split("."), copy.deepcopy(settings[key]))
+    return result
+
+
+def kinds_at(document: Mapping[str, Any], keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """For each key that names a `kind`, the key of its table and the kind that it now has."""
+    for key in keys:
+        *path, last = key.split(".")
+        table: Any = document
+        for name in path:
+            table = _children(table).get(name)
+        kind = table.get("kind") if isinstance(table, Mapping) else table
+        if last == "kind" and isinstance(kind, str):
+            yield ".".join(path), kind
+
+
+def _is_key(key: str) -> bool:
+    return key.split(".")[0] in SECTIONS
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Undo the nesting that TOML gives to keys like learner.units when they lack quotes."""
+    for key, value in table.items():
+        nested = isinstance(value, Mapping) and "." not in key and _is_key(prefix + key)
+        if nested and value and not isinstance(value.get("kind"), str):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _grid(key: str, values: Any) -> Axis:
+    if not isinstance(values, list):
+        raise InputError("must be a list of the values to try")
+    labels = values
+    types = {float if type(value) is int else type(value) for value in values}
+    if types not in ({float}, {str}, {bool}):
+        labels = [_brief(value) for value in values]
+        if len(set(labels)) < len(labels):
+            labels = [json.dumps(value) for value in values]
+    levels = {label: {key: value} for label, value in zip(labels, values, strict=True)}
+    if len(levels) < len(values):
+        raise InputError("lists a value twice")
+    return Axis(key, levels)
+
+
+def _named(name: str, levels: Any) -> Axis:
+    if "." in name or not isinstance(levels, Mapping):
+        raise InputError(unknown("table to sweep", name.split(".")[0], SECTIONS))
+    axis = Axis(name, {})
+    for label, settings in levels.items():
+        if not isinstance(settings, Mapping):
+            raise InputError("must be a table of the keys that this condition sets", label)
+        axis.levels[label] = dict(_dotted(settings))
+    return axis
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_brief, value)) or "none"
+    if isinstance(value, Mapping):
+        return str(value.get("kind") or ", ".join(f"{k} = {_brief(v)}" for k, v in value.items()))
+    return label_text(value)
+
+
+def _children(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, list):
+        return {str(index): each for index, each in enumerate(value)}
+    return value if isinstance(value, Mapping) else {}
+
+
+def _set(parent: Any, path: list[str], value: Any) -> None:
+    name, *rest = path
+    if isinstance(parent, list) and name not in _children(parent):
+        raise InputError(f"a list of {len(parent)} has no element {name!r}; they count from 0")
+    if not isinstance(parent, list | dict):
+        raise InputError(f"{parent!r} is not a table, so it has no key {name!r}")
+    place: Any = int(name) if isinstance(parent, list) else name
+    if rest:
+        child = _children(parent).get(name, {})
+        parent[place] = {"kind": child} if isinstance(child, str) else child
+        _set(parent[place], rest, value)
+    else:
+        parent[place] = value

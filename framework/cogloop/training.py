@@ -1,0 +1,94 @@
+"""`train`: one run of the loop on arrays, with no scenario file."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cogloop.convert import as_items
+from cogloop.errors import InputError, located, unknown
+from cogloop.interfaces.inhibition import Inhibition, NoInhibition
+from cogloop.interfaces.learner import Learner, SupervisedLearner
+from cogloop.items import Items
+from cogloop.loop import Simulation
+from cogloop.model import Model
+from cogloop.phases import Phase
+from cogloop.spec import Spec, component, parameter
+
+
+@component
+class _Arguments(Spec):
+    learner: Learner
+    inhibition: Inhibition
+    seed: int = parameter(at_least=0, help="")
+
+
+def train(
+    learner: Learner,
+    items: Any,
+    *,
+    targets: ArrayLike | None = None,
+    inhibition: Inhibition | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    order: Literal["shuffled", "fixed"] | None = None,
+    start: Mapping[Any, Any] | None = None,
+) -> Model:
+    """Train a learner on an array, DataFrame or DataArray with a row an item.
+
+    `targets` gives a supervised learner each item's class. `start` replaces arrays of the
+    initial state: some weights, or the whole `state` of an earlier model.
+    """
+    given = _Arguments(learner=learner, inhibition=inhibition or NoInhibition(), seed=seed)
+    learner, items = given.learner, as_items(items)
+    if targets is not None:
+        learner, items = _with_targets(learner, items, targets)
+    learner.check(items)
+    learner.check_pairing(given.inhibition)
+    simulation = Simulation(
+        name=f"seed {seed}",
+        seed=given.seed,
+        items=items,
+        learner=learner,
+        inhibition=given.inhibition,
+        phases={"training": Phase(epochs=epochs, order=order or "stimulus")},
+        probes={},
+    )
+    with located("start"):
+        for name, values in (start or {}).items():
+            _replace(simulation.model, name, values)
+    simulation.run()
+    return simulation.model
+
+
+def _with_targets(learner: Learner, items: Items, targets: Any) -> tuple[Learner, Items]:
+    import pandas as pd
+
+    if not isinstance(learner, SupervisedLearner):
+        raise InputError(f"{type(learner).__name__} learns without targets")
+    if isinstance(targets, pd.Series) and set(targets.index) == set(items.names.tolist()):
+        targets = targets.loc[items.names]
+    name = learner.target or "target"
+    items = attrs.evolve(items, labels={**items.labels, name: targets})
+    if (missing := pd.isna(np.asarray(targets))).any():
+        raise InputError(f"item {items.names[missing][0].item()!r} has no target")
+    return attrs.evolve(learner, target=name), items
+
+
+def _replace(model: Model, name: str, values: Any) -> None:
+    declared = model.learner.declare_state()
+    if name not in declared:
+        raise InputError(unknown("state variable", name, declared))
+    dims, initial = declared[name].dims, model.arrays[name]
+    if set(getattr(values, "dims", ())) == set(dims) and dims:
+        values = values.transpose(*dims)
+    values = np.array(values, dtype=initial.dtype, order="C")
+    if values.shape != initial.shape:
+        raise InputError(
+            f"must have the shape {initial.shape} over {dims}, not {values.shape}", name
+        )
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError("must be finite", name)
+    model.arrays[name] = values

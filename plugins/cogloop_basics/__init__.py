@@ -1,0 +1,18 @@
+"""What any model uses: tables, taxonomies, scaling, `subtract`, and the general probes."""
+
+from cogloop_basics.curves import Curves
+from cogloop_basics.leuven import Leuven
+from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
+from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
+from cogloop_basics.scoring import Accuracy, Agreement
+from cogloop_basics.stopping import Habituation, Threshold
+from cogloop_basics.subtract import Subtract
+from cogloop_basics.summary import Summary
+from cogloop_basics.table import Table
+from cogloop_basics.taxonomy import Level, Taxonomy
+
+__all__ = [
+    "Accuracy", "Agreement", "Binarise", "Curves", "Divide", "Habituation", "Leuven", "Level",
+    "MeanResponse", "MinMax", "Response", "Standardise", "State", "Subtract", "Summary", "Table",
+    "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
+]  # fmt: skip

@@ -1,0 +1,78 @@
+"""Learning curves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+from cogloop import Figure, InputError, Layout, component, find, masked, parameter, sweep_dims
+from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
+from cogloop_basics.summary import over_seeds
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import xarray as xr
+
+TIME = ("epoch", "trial")
+
+
+@component
+class Curves(Figure):
+    """Values over time in each condition: the mean over seeds, with its 95% confidence interval."""
+
+    values: tuple[str, ...] = parameter(help='a panel for each "GROUP/VARIABLE"')
+
+    def check(self, layout: Layout) -> None:
+        if not self.values:
+            raise InputError("needs at least one value", "values")
+        for value in self.values:
+            if not set(TIME) & set(find(layout, value).dims):
+                raise InputError(f"{value} is recorded once; give its probe `every`", "values")
+
+    @classmethod
+    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
+        series = [(*sweep_dims(trace), "seed", time) for time in TIME]
+        for group, node in trace.children.items():
+            values = tuple(
+                f"{group}/{name}"
+                for name, variable in node.data_vars.items()
+                if variable.dims in series and variable.dtype.kind in "fi" and name != "winner"
+            )
+            if values:
+                yield cls(values=values)
+
+    def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        figure, grid = panels(len(self.values), size=(3.4, 3))
+        shown, note = drawn_conditions(trace)
+        for axes, value in zip(grid, self.values, strict=True):
+            values = masked(trace, value)
+            time = next(dim for dim in TIME if dim in values.dims)
+            for number, (title, labels) in enumerate(shown.items()):
+                runs = values.sel(labels)
+                runs = runs.mean([dim for dim in runs.dims if dim not in ("seed", time)])
+                curve = over_seeds(runs.dropna(time, how="all"))
+                colour, dashes = (
+                    COLOURS[number % len(COLOURS)],
+                    "-" if number < len(COLOURS) else "--",
+                )
+                marker = "o" if curve.sizes[time] <= 20 else ""
+                axes.plot(
+                    curve[time],
+                    curve["mean"],
+                    dashes,
+                    color=colour,
+                    marker=marker,
+                    markersize=3,
+                    label=literal(title),
+                )
+                axes.fill_between(
+                    curve[time], curve["low"], curve["high"], color=colour, alpha=0.2, linewidth=0
+                )
+            axes.set(xlabel=time, ylabel=literal(values.name).replace("_", " "))
+            axes.locator_params("x", integer=True, nbins=6)
+        if sweep_dims(trace):
+            handles = grid[0].get_legend_handles_labels()
+            figure.legend(
+                *handles, loc="outside upper center", ncols=2, frameon=False, fontsize=8, title=note
+            )
+        return figure

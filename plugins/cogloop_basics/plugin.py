@@ -1,0 +1,34 @@
+from cogloop import hook
+
+
+@hook
+def cogloop_components() -> dict[str, dict[str, str]]:
+    return {
+        "stimulus": {
+            "leuven": "cogloop_basics:Leuven",
+            "table": "cogloop_basics:Table",
+            "taxonomy": "cogloop_basics:Taxonomy",
+        },
+        "transform": {
+            "binarise": "cogloop_basics:Binarise",
+            "divide": "cogloop_basics:Divide",
+            "min-max": "cogloop_basics:MinMax",
+            "standardise": "cogloop_basics:Standardise",
+            "unit-length": "cogloop_basics:UnitLength",
+        },
+        "inhibition": {"subtract": "cogloop_basics:Subtract"},
+        "probe": {
+            "accuracy": "cogloop_basics:Accuracy",
+            "agreement": "cogloop_basics:Agreement",
+            "mean-response": "cogloop_basics:MeanResponse",
+            "response": "cogloop_basics:Response",
+            "state": "cogloop_basics:State",
+            "trials": "cogloop_basics:TrialRecord",
+        },
+        "stopping": {
+            "habituation": "cogloop_basics:Habituation",
+            "threshold": "cogloop_basics:Threshold",
+        },
+        "analysis": {"summary": "cogloop_basics:Summary"},
+        "figure": {"curves": "cogloop_basics:Curves"},
+    }

@@ -1,0 +1,109 @@
+"""Probes that record a learner's state and responses as they are."""
+
+from typing import Any
+
+from cogloop import (
+    Arrays,
+    InputError,
+    Items,
+    Learner,
+    Moment,
+    Probe,
+    Trials,
+    Variable,
+    Variables,
+    component,
+    parameter,
+    unknown,
+)
+
+
+def pick(names: str | tuple[str, ...], declared: Variables, what: str) -> dict[str, Variable]:
+    """The declarations that a probe's `variable` names, or all of them if it names none."""
+    for name in _several(names):
+        if name not in declared:
+            raise InputError(unknown(what, name, declared), "variable")
+    return {name: declared[name] for name in _several(names) or declared}
+
+
+@component
+class State(Probe):
+    """Records what the learner has learned, such as its weights."""
+
+    variable: str | tuple[str, ...] = parameter(default=(), help="which arrays; left out, all")
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        state = learner.declare_state()
+        picked = pick(self.variable, state, "state variable")
+        dims = {dim for variable in picked.values() for dim in variable.dims}
+        return picked | {n: v for n, v in state.items() if v.coordinate and set(v.dims) <= dims}
+
+    def observe(self, moment: Moment) -> Arrays:
+        return moment.model.arrays
+
+
+@component
+class Response(Probe):
+    """Presents items without learning, and records the responses."""
+
+    variable: str | tuple[str, ...] = parameter(default=(), help="which responses; left out, all")
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        picked = pick(self.variable, learner.declare_responses(), "response")
+        return {name: variable.over("item") for name, variable in picked.items()}
+
+    def observe(self, moment: Moment) -> Arrays:
+        names = _several(self.variable) or moment.model.learner.declare_responses()
+        return moment.model.responses(moment.items.values, names)
+
+
+@component
+class TrialRecord(Probe):
+    """Records the response on every trial as it happens, with the trial's item and labels."""
+
+    variable: str | tuple[str, ...] = parameter(help="which responses")
+
+    def validate(self) -> None:
+        if self.axis or self.part or self.where or not self.variable:
+            raise InputError("takes only a variable or several and, if you like, one phase")
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        picked = pick(self.variable, learner.declare_responses(), "response")
+        labels = ("trial", "epoch", "phase", *items.coordinates)
+        return {name: variable.over("trial") for name, variable in picked.items()} | {
+            name: Variable("trial", coordinate=True) for name in labels
+        }
+
+    def follows(self) -> tuple[str, ...]:
+        return _several(self.variable)
+
+    def note(self, trials: Trials) -> Arrays:
+        return {**trials.coordinates(), **super().note(trials)}
+
+    def observe(self, moment: Moment) -> Arrays:
+        return moment.notes
+
+
+@component
+class MeanResponse(Probe):
+    """Records a response's mean over the trials since the last sample: a learning curve."""
+
+    variable: str = parameter(help="the response")
+
+    def validate(self) -> None:
+        super().validate()
+        if self.part or self.where:
+            raise InputError("follows the trials that a phase shows, so takes no part or where")
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        return pick(self.variable, learner.declare_responses(), "response")
+
+    def follows(self) -> tuple[str, ...]:
+        return (self.variable,)
+
+    def observe(self, moment: Moment) -> dict[str, Any]:
+        return {self.variable: moment.notes[self.variable].mean(axis=0)}
+
+
+def _several(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names

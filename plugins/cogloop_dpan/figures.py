@@ -1,0 +1,153 @@
+"""DPAN's weights at each stage (thesis figures 3.4 and 3.5), and the stages over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from cogloop import (
+    Figure,
+    InputError,
+    Layout,
+    Where,
+    among,
+    component,
+    find,
+    groups_of,
+    located,
+    masked,
+    parameter,
+    safe_name,
+    sweep_dims,
+    unknown,
+)
+from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import xarray as xr
+
+WORDS = {1: "basic category only", 2: "basic, then subtype", 3: "subtype first"}
+MOST_FEATURE_NAMES = 50
+
+
+@component
+class Weights(Figure):
+    """The weights of the first seed: a column a unit, a row a feature."""
+
+    value: str = parameter(default="weights/weights", help="the recorded weights")
+    stages: str | None = parameter(
+        default=None,
+        help="a dpan-stages probe, to draw the height of each stage; left out, start, middle and end",
+    )
+    where: Where = parameter(default={}, help="the condition or seed; left out, the first")
+
+    def check(self, layout: Layout) -> None:
+        with located("value"):
+            dims = find(layout, self.value).dims
+        if dims[-2:] != ("unit", "feature"):
+            raise InputError(f"{self.value} does not lie over units and features", "value")
+        if self.stages:
+            with located("stages"):
+                find(layout, f"{self.stages}/share")
+        for name in self.where:
+            if safe_name(name) not in dims[:-2]:
+                raise InputError(unknown("dimension", name, dims[:-2]), "where")
+
+    @classmethod
+    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
+        stages = next(iter(groups_of(trace, "dpan-stages")), None)
+        dpan = all('"kind": "dpan"' in str(each) for each in trace["runs"]["settings"].values.flat)
+        for group in groups_of(trace, "state"):
+            if dpan and "weights" in trace[group]:
+                yield cls(value=f"{group}/weights", stages=stages)
+
+    def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        weights = masked(trace, self.value)
+        for name, wanted in self.where.items():
+            dim = safe_name(name)
+            weights = weights.isel({dim: among(weights[dim].values, wanted, dim)})
+        run = {dim: weights[dim].values[0] for dim in (*sweep_dims(trace), "seed")}
+        weights = weights.sel(run).dropna("unit", how="all")
+        moments = self._moments(trace, weights, run)
+
+        named = weights.sizes["feature"] <= MOST_FEATURE_NAMES
+        figure, grid = panels(len(moments), size=(3.4, 5), shared=True)
+        for axes, (title, snapshot) in zip(grid, moments.items(), strict=True):
+            image = axes.imshow(snapshot.T, vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+            axes.set_title(title, fontsize=9)
+            axes.set_xlabel("unit")
+        if named:
+            names = [literal(name) for name in weights["feature"].values]
+            grid[0].set_yticks(range(len(names)), names, fontsize=7)
+        grid[0].set_ylabel("feature")
+        figure.colorbar(image, ax=grid, label="weight", shrink=0.6)
+        figure.suptitle(literal(", ".join(f"{k} = {v}" for k, v in run.items())), fontsize=9)
+        return figure
+
+    def _moments(
+        self, trace: xr.DataTree, weights: xr.DataArray, run: dict[str, object]
+    ) -> dict[str, xr.DataArray]:
+        if weights.ndim == 2:
+            return {"at the end": weights}
+        time = weights.dims[0]
+        weights = weights.dropna(time, how="all")
+        last = weights.sizes[time] - 1
+        samples = {"": 0, " ": last // 2, "  ": last}
+        if self.stages and time == "trial":
+            share = masked(trace, f"{self.stages}/share").sel(run).dropna("trial")
+            share = share.sel(trial=weights["trial"].values, method="nearest")
+            # Of equal heights, the latest has the most settled weights.
+            samples = {
+                f"Stage {stage}: {words}\n": last
+                - int(np.argmax(share.sel(stage=stage).values[::-1]))
+                for stage, words in WORDS.items()
+                if share.sel(stage=stage).any()
+            } or samples
+        return {
+            f"{title.strip(' ')}{time} {weights[time].values[sample]}": weights[sample]
+            for title, sample in samples.items()
+        }
+
+
+@component
+class StageShares(Figure):
+    """The share of responses at each stage: the mean over seeds, and their middle half."""
+
+    stages: str = parameter(default="stages", help="the dpan-stages probe")
+
+    def check(self, layout: Layout) -> None:
+        with located("stages"):
+            find(layout, f"{self.stages}/share")
+
+    @classmethod
+    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
+        return (cls(stages=group) for group in groups_of(trace, "dpan-stages"))
+
+    def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        shares = masked(trace, f"{self.stages}/share")
+        shown, note = drawn_conditions(trace)
+        figure, grid = panels(len(shown), shared=True)
+        for axes, (title, labels) in zip(grid, shown.items(), strict=True):
+            runs = shares.sel(labels).dropna("trial", how="all").dropna("seed", how="all")
+            for (stage, words), colour in zip(WORDS.items(), COLOURS, strict=False):
+                share = runs.sel(stage=stage)
+                low, high = share.quantile([0.25, 0.75], "seed")
+                axes.plot(
+                    share["trial"],
+                    share.mean("seed"),
+                    color=colour,
+                    label=f"Stage {stage}: {words}",
+                )
+                axes.fill_between(share["trial"], low, high, color=colour, alpha=0.2, linewidth=0)
+            axes.set_title(literal(title).replace(", ", "\n"), fontsize=9)
+            axes.set(xscale="log", ylim=(-0.03, 1.03))
+        figure.supxlabel("trial", fontsize=10)
+        figure.supylabel("share of responses", fontsize=10)
+        handles = grid[0].get_legend_handles_labels()
+        figure.legend(
+            *handles, loc="outside upper center", ncols=3, frameon=False, fontsize=8, title=note
+        )
+        return figure

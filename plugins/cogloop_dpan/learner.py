@@ -1,0 +1,122 @@
+"""DPAN's parameters, state and responses."""
+
+from typing import Literal
+
+import numpy as np
+
+from cogloop import (
+    Arrays,
+    Block,
+    Episode,
+    InputError,
+    InputRange,
+    Inputs,
+    Items,
+    Learner,
+    Variable,
+    Variables,
+    component,
+    parameter,
+)
+
+DOMINANT = 0.65
+"""A unit has a property if its weight for it is above this."""
+
+
+@component
+class DPAN(Learner):
+    """Learns categories, then their subtypes by inhibition of return.
+
+    Units compete for each token, and the winner moves towards it. Once a unit has settled, its
+    answer is inhibited, and the others compete for what it leaves unexplained.
+    """
+
+    input_range = InputRange(0, 1, transform="min-max")
+    attends_to = ("cue", "gains", "barred")
+    usual_epochs = 20
+
+    units: int = parameter(default=25, at_least=1, at_most=100_000, help="localist units")
+    rate: float = parameter(default=0.02, above=0, at_most=1, help="each unit's learning rate")
+    spread: float = parameter(
+        default=0.1, at_least=0, at_most=0.5, help="weights start uniform within this of 0.5"
+    )
+    settling: Literal["gradient", "drift"] = parameter(
+        default="gradient", help="the test by which a unit settles; the thesis's is gradient"
+    )
+    tau: float = parameter(default=1e-6, at_least=0, help="the gradient test's threshold")
+    drift_window: int = parameter(default=100, at_least=1, help="wins between drift tests")
+    drift_limit: float = parameter(
+        default=0.03, at_least=0, help="the mean change of weights that counts as no drift"
+    )
+    max_winners: int | None = parameter(
+        default=None, at_least=1, help="the most answers in an episode; left out, one a unit"
+    )
+    readout: Literal["dot", "nearest"] = parameter(
+        default="dot", help="how the first winner is found when not learning"
+    )
+
+    def declare_state(self) -> Variables:
+        return {
+            "weights": Variable("unit", "feature", help="each unit's prototype"),
+            "rate": Variable("unit", help="learning rate; 0 once the unit has settled"),
+            "wins": Variable("unit", help="competitions won while learning"),
+            "changes": Variable("unit", "lag", help="L1 sizes of the last two updates"),
+            "earlier_weights": Variable("unit", "feature", help="weights at the last drift test"),
+        }
+
+    def declare_responses(self) -> Variables:
+        return {
+            "winner": Variable(help="the first unit to answer"),
+            "answers": Variable("step", help="the episode's winners in order, then -1"),
+            "mismatch": Variable(help="mean absolute difference from the first winner's weights"),
+            "residual": Variable("feature", help="the cue after the first inhibition, or zeros"),
+            "dominant": Variable("nominal", "feature", help="the first two winners' properties"),
+        }
+
+    def check(self, items: Items) -> None:
+        if items.values.ndim != 2:
+            raise InputError(f"DPAN takes vectors, not items of shape {items.values.shape[1:]}")
+        super().check(items)
+
+    def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
+        shape = (self.units, inputs.values.shape[1])
+        return {
+            "weights": rng.uniform(0.5 - self.spread, 0.5 + self.spread, shape),
+            "rate": np.full(self.units, self.rate),
+            "wins": np.zeros(self.units, dtype=np.int64),
+            "changes": np.zeros((self.units, 2)),
+            "earlier_weights": np.zeros(shape),
+        }
+
+    def learn(self, state: Arrays, block: Block) -> Arrays:
+        return self._episodes(state, block, learning=True)
+
+    def respond(self, state: Arrays, block: Block) -> Arrays:
+        # One compiled loop serves both, and numba types it for arrays that it may write to.
+        return self._episodes({k: v.copy() for k, v in state.items()}, block, learning=False)
+
+    def _episodes(self, state: Arrays, block: Block, *, learning: bool) -> Arrays:
+        from cogloop_dpan.episode import Net, Record, Rule, episodes
+
+        tokens = np.ascontiguousarray(block.tokens, dtype=np.float64)
+        tokens.flags.writeable = False
+        trials, features = tokens.shape
+        rows = {name: trials * (name in block.wanted) for name in Record._fields}
+        steps = min(self.max_winners or self.units, self.units)
+        record = Record(
+            answers=np.full((trials, steps), -1, dtype=np.int32),
+            mismatch=np.zeros(rows["mismatch"]),
+            residual=np.zeros((rows["residual"], features)),
+            dominant=np.zeros((rows["dominant"], 2, features), dtype=bool),
+        )
+        rule = Rule(
+            learning=learning,
+            nearest=self.readout == "nearest" and not learning,
+            by_drift=self.settling == "drift",
+            tau=self.tau,
+            drift_window=self.drift_window,
+            drift_limit=self.drift_limit,
+        )
+        episode = Episode.blank(features, self.units)
+        episodes(block.inhibition, block.memory, Net(**state), rule, tokens, episode, record)
+        return {"winner": record.answers[:, 0].copy(), **record._asdict()}

@@ -20,6 +20,7 @@ from cogloop.phases import Phase
 from cogloop.registry import register
 from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
 from cogloop.spec import Component, Spec, component, parameter
+from cogloop.threads import map_tiles, one_blas_thread, thread_count
 from cogloop.training import train
 
 if TYPE_CHECKING:
@@ -33,9 +34,9 @@ __all__ = [
     "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Phase", "PluginError",
     "Probe", "RunError", "Spec", "Stage", "Stimulus", "StoppingRule", "SupervisedLearner",
     "Transform", "Trial", "Trials", "Variable", "Variables", "Where", "among", "as_items",
-    "component", "conditions", "factorise", "figures", "find", "groups_of", "hook", "jit",
-    "listed", "load", "located", "masked", "parameter", "register", "run", "safe_name",
-    "scenario_of", "sweep_dims", "train", "unknown", "verdicts",
+    "component", "conditions", "factorise", "figures", "find", "groups_of", "hook", "jit", "listed",
+    "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register", "run",
+    "safe_name", "scenario_of", "sweep_dims", "thread_count", "train", "unknown", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.

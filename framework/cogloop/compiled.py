@@ -13,14 +13,21 @@ from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibitio
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NUMBA_OPTIONS = {
+    "fastmath": {"reassoc"},
+    "error_model": "numpy",
+    "forceinline": True,
+    "nogil": True,
+}
 
-def jit(function: Function) -> Function:
+
+def jit(function: Function, **options: Any) -> Function:
     """Compile a function on first use, and keep the result on disk.
 
     Sums may be reordered so that they use vector instructions. The order is fixed at compile
-    time, so on one machine a result repeats exactly.
+    time, so on one machine a result repeats exactly. `options` go to `numba.njit`.
     """
-    return cast(Function, _compile(function))
+    return cast(Function, _compile(function, **options))
 
 
 class EpisodeKernel:
@@ -48,16 +55,12 @@ class EpisodeKernel:
         self.compiled(_compiled_rule(inhibition.rule), settings, *arguments)
 
 
-def _compile(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any], *signature: Any, **options: Any) -> Callable[..., Any]:
     import numba
 
-    compiled: Callable[..., Any] = numba.njit(
-        *signature,
-        cache=Path(inspect.getfile(function)).is_file(),
-        fastmath={"reassoc"},
-        error_model="numpy",
-        nogil=True,
-    )(function)
+    on_disk = Path(inspect.getfile(function)).is_file()
+    options = {"cache": on_disk, **NUMBA_OPTIONS, **options}
+    compiled: Callable[..., Any] = numba.njit(*signature, **options)(function)
     return compiled
 
 

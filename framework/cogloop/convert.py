@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from cogloop.errors import InputError
-from cogloop.items import Items
+from cogloop.items import Items, repeated
 
 
 def as_items(data: Any) -> Items:
@@ -25,7 +25,7 @@ def as_items(data: Any) -> Items:
         items = Items(data.astype(float).filled(np.nan))
     else:
         items = Items(data)
-    if len(np.unique(items.names)) < len(items):
+    if len(repeated(items.names)):
         # Repeated names, as in a list of trials, say what kind of thing each row is.
         labels = {"name": items.names, **items.labels}
         items = attrs.evolve(items, names=np.arange(len(items)), labels=labels)

@@ -168,9 +168,14 @@ class Items:
         if not np.isfinite(self.span).all():
             raise InputError(f"{self.locate(~np.isfinite(self.values))}; every cell needs a number")
         for what, names in (("item", self.names), ("feature", self.features)):
-            ordered = np.sort(names)
-            if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
-                raise InputError(f"more than one {what} is named {repeated[0].item()!r}")
+            if len(twins := repeated(names)):
+                raise InputError(f"more than one {what} is named {twins[0].item()!r}")
+
+
+def repeated(names: Array) -> Array:
+    ordered = np.sort(names)
+    twins: Array = ordered[1:][ordered[1:] == ordered[:-1]]
+    return twins
 
 
 def among(values: Array, wanted: Any, name: str) -> Array:

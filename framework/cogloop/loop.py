@@ -17,7 +17,8 @@ from cogloop.model import Model, block_length
 from cogloop.phases import Phase
 from cogloop.registry import registry
 from cogloop.sampler import Clock, Sampler
-from cogloop.streams import one_blas_thread, stream
+from cogloop.streams import stream
+from cogloop.threads import one_blas_thread
 
 
 class Simulation:

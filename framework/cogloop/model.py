@@ -20,7 +20,8 @@ from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
 from cogloop.items import Items
 from cogloop.spec import Origin, conform, to_table
-from cogloop.streams import one_blas_thread, stream
+from cogloop.streams import stream
+from cogloop.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import xarray as xr

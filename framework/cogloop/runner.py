@@ -65,7 +65,7 @@ def run_one(plan: Plan, number: int, seed: int) -> Record:
     except Exception as error:
         log.debug("%s failed", name, exc_info=True)
         reason = failure(error)
-    lengths = {phase: (0, 0) for phase in experiment.schedule}
+    lengths = dict.fromkeys(experiment.schedule, (0, 0))
     groups = {}
     if simulation:
         lengths |= simulation.lengths

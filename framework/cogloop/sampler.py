@@ -12,6 +12,8 @@ from cogloop.model import Model
 from cogloop.panel import Panel, stack
 from cogloop.streams import stream
 
+Coordinates = dict[str, tuple[tuple[str, ...], Array]]
+
 
 @attrs.define
 class Clock:
@@ -93,8 +95,9 @@ class Sampler:
                 panel.label(name, dims, values)
         return panel
 
-    def _coordinates(self, sizes: dict[str, int]) -> dict[str, tuple[tuple[str, ...], Array]]:
-        axis, coordinates = self.probe.axis, {}
+    def _coordinates(self, sizes: dict[str, int]) -> Coordinates:
+        axis = self.probe.axis
+        coordinates: Coordinates = {}
         for name in stamps_along(axis):
             values = [getattr(stamp, name) for stamp in self.stamps]
             if name != "training_stage" or any(values):

@@ -17,6 +17,7 @@ from typing import (
     Any,
     ClassVar,
     Literal,
+    Self,
     TypeVar,
     Union,
     dataclass_transform,
@@ -76,6 +77,12 @@ class Spec:
             object.__setattr__(self, name, value)
         self.validate()
 
+    def changed(self, **changes: Any) -> Self:
+        """A copy with some parameters changed."""
+        return type(self)(
+            **{name: getattr(self, name) for name in parameters(type(self))} | changes
+        )
+
     def validate(self) -> None:
         """Raise InputError if parameters, each valid alone, do not go together."""
 
@@ -104,9 +111,13 @@ class Origin:
         return Origin(folder, key, self.other_kinds, self.overridden)
 
 
-@cache
 def parameters(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
     """A specification's parameters with their types resolved, its own before those inherited."""
+    return _resolved(cls)
+
+
+@cache
+def _resolved(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
     hints = get_type_hints(cls)
     fields = sorted(attrs.fields(cls), key=lambda field: field.inherited)
     return {field.name: field.evolve(type=hints[field.name]) for field in fields}

@@ -74,7 +74,7 @@ def _with_targets(learner: Learner, items: Items, targets: Any) -> tuple[Learner
     items = attrs.evolve(items, labels={**items.labels, name: targets})
     if (missing := pd.isna(np.asarray(targets))).any():
         raise InputError(f"item {items.names[missing][0].item()!r} has no target")
-    return attrs.evolve(learner, target=name), items
+    return learner.changed(target=name), items
 
 
 def _replace(model: Model, name: str, values: Any) -> None:

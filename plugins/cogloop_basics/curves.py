@@ -33,10 +33,12 @@ class Curves(Figure):
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
         series = [(*sweep_dims(trace), "seed", time) for time in TIME]
         for group, node in trace.children.items():
+            # On a single trial, a whole number is an index, such as the winner's: no quantity.
+            kinds = "f" if node.attrs.get("probe") == "trials" else "fi"
             values = tuple(
                 f"{group}/{name}"
                 for name, variable in node.data_vars.items()
-                if variable.dims in series and variable.dtype.kind in "fi" and name != "winner"
+                if variable.dims in series and variable.dtype.kind in kinds
             )
             if values:
                 yield cls(values=values)

@@ -1,6 +1,6 @@
 """The Leuven animal norms: De Deyne et al. (2008), doi 10.3758/BRM.40.4.1030."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -53,7 +53,9 @@ class Leuven(Stimulus):
     def generate(self, rng: np.random.Generator) -> Items:
         folder = f"exemplar_feature_judgments/{self.features}_features/domains/animal"
         animals = _read(folder, f"animal_{self.features}_features_sum")
-        category, typicality, files = {}, {}, list(animals.files)
+        category: dict[str, str] = {}
+        typicality: dict[str, float] = {}
+        files = list(animals.files)
         for name in CATEGORIES:
             rated = _read(
                 "exemplar_judgments/typicality_ratings", f"{name}_typicality_ratings", "mean"
@@ -61,7 +63,7 @@ class Leuven(Stimulus):
             category |= dict.fromkeys(rated.names, name)
             typicality |= dict(zip(rated.names, rated.values[:, 0], strict=True))
             files += rated.files
-        labels = {
+        labels: dict[str, list[Any]] = {
             "category": [category[animal] for animal in animals.names],
             "typicality": [typicality[animal] for animal in animals.names],
         }

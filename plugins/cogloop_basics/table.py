@@ -165,7 +165,6 @@ class Table(Stimulus):
         """The columns' names, and how many rows come before the first item."""
         if not rows:
             raise InputError("is empty")
-        widths = [len(row.cells) for row in rows]
         filled = [sum(map(bool, row.cells)) for row in rows]
         # A title has fewer cells than the table; a header may lack one, over the items' names.
         enough = max(min(2, max(filled)), sorted(filled)[len(filled) // 2] - 1)
@@ -189,10 +188,13 @@ class Table(Stimulus):
                 "its first row is all numbers; say header = true if they name the columns, or "
                 "header = false if they are an item"
             )
-        lacks_corner = (
-            set(widths[first + 1 :]) == {len(cells) + 1}
-            and number(rows[-1].cells[-1], ".") is not None
+        # R writes no cell at all above its row names, which are numbers if it has no others.
+        below = [row.cells for row in rows[first + 1 :]]
+        row_names = all(
+            each[0] == str(n) or (not self.item and number(each[0], ".") is None)
+            for n, each in enumerate(below, start=1)
         )
+        lacks_corner = row_names and {len(each) for each in below} == {len(cells) + 1}
         return [""] * lacks_corner + cells, first + 1
 
     def _text_columns(self) -> list[str]:

@@ -22,6 +22,8 @@ class Net(NamedTuple):
     wins: Array
     changes: Array
     earlier_weights: Array
+    by_feature: Array
+    """The weights transposed, so that one feature's reach all units in a row."""
 
 
 class Rule(NamedTuple):
@@ -43,30 +45,44 @@ class Record(NamedTuple):
 
 
 @jit
-def compete(weights: Array, episode: Episode, nearest: bool) -> int:
-    """y = Wᵀx (3.2). The winner is the first unit with the most activity, or -1 if all are barred."""
-    cue, gains, barred, activity = episode.cue, episode.gains, episode.barred, episode.activity
-    winner, most = -1, -np.inf
+def net_input(by_feature: Array, episode: Episode) -> None:
+    """y = Wᵀx (3.2), a feature at a time, since most of a cue is usually zero."""
+    activity = episode.activity
+    activity.fill(0)
+    for i in range(len(episode.cue)):
+        x = episode.gains[i] * episode.cue[i]
+        if x:
+            for unit in range(len(activity)):
+                activity[unit] += by_feature[i, unit] * x
+
+
+@jit
+def closeness(weights: Array, episode: Episode) -> None:
     for unit in range(len(weights)):
-        total = 0.0
-        if nearest:
-            for i in range(len(cue)):
-                total -= gains[i] * (weights[unit, i] - cue[i]) ** 2
-        else:
-            for i in range(len(cue)):
-                total += weights[unit, i] * gains[i] * cue[i]
-        activity[unit] = -np.inf if barred[unit] else total
-        if activity[unit] > most:
-            winner, most = unit, total
+        episode.activity[unit] = 0
+        for i in range(len(episode.cue)):
+            episode.activity[unit] -= (weights[unit, i] - episode.cue[i]) ** 2
+
+
+@jit
+def take_all(activity: Array, barred: Array) -> int:
+    """The first of the most active units that are not barred, or -1 if all are."""
+    winner, most = -1, -np.inf
+    for unit in range(len(activity)):
+        if barred[unit]:
+            activity[unit] = -np.inf
+        elif activity[unit] > most:
+            winner, most = unit, activity[unit]
     return winner
 
 
 @jit
-def distance(a: Array, b: Array) -> float:
+def difference(a: Array, b: Array) -> float:
+    """The mean absolute difference."""
     total = 0.0
     for i in range(len(a)):
         total += abs(a[i] - b[i])
-    return total
+    return total / len(a)
 
 
 @jit
@@ -77,30 +93,52 @@ def copy(source: Array, target: Array) -> None:
 
 
 @jit
-def learn(net: Net, unit: int, token: Array, rule: Rule) -> bool:
-    """Δw = α (z - w) (3.1), then say whether the unit has settled. If so, it is frozen for good."""
-    weights, rate = net.weights[unit], net.rate[unit]
-    if rule.by_drift and net.wins[unit] % rule.drift_window == 0:
-        copy(weights, net.earlier_weights[unit])
-    change = rate * distance(token, weights)
+def update(weights: Array, token: Array, rate: float) -> float:
+    """Δw = rate (z - w) (3.1). Gives the L1 size of the change."""
+    size = 0.0
     for i in range(len(token)):
-        weights[i] += rate * (token[i] - weights[i])
-    net.wins[unit] += 1
+        change = rate * (token[i] - weights[i])
+        weights[i] += change
+        size += abs(change)
+    return size
 
-    if rule.by_drift:
-        settled = rate == 0 or (
-            net.wins[unit] % rule.drift_window == 0
-            and distance(weights, net.earlier_weights[unit]) / len(token) <= rule.drift_limit
-        )
-    else:
-        last, before_last = net.changes[unit, 0], net.changes[unit, 1]
-        settled = (
-            net.wins[unit] >= FIRST_TEST and abs(change - 2 * last + before_last) / 2 <= rule.tau
-        )
-        net.changes[unit, 0], net.changes[unit, 1] = change, last
+
+@jit
+def gradient_is_flat(net: Net, unit: int, change: float, rule: Rule) -> bool:
+    """The thesis's test: the sizes of the unit's last three updates lie on a line."""
+    last, before_last = net.changes[unit, 0], net.changes[unit, 1]
+    net.changes[unit, 0], net.changes[unit, 1] = change, last
+    return bool(
+        net.wins[unit] >= FIRST_TEST and abs(change - 2 * last + before_last) / 2 <= rule.tau
+    )
+
+
+@jit
+def drift_has_ended(net: Net, unit: int, rule: Rule) -> bool:
+    """At the end of each window of wins, the weights are about where they were at its start."""
+    if net.rate[unit] == 0 or net.wins[unit] % rule.drift_window:
+        return bool(net.rate[unit] == 0)
+    return difference(net.weights[unit], net.earlier_weights[unit]) <= rule.drift_limit
+
+
+@jit
+def learn(net: Net, unit: int, token: Array, rule: Rule) -> bool:
+    """Move the winner towards the token, and say whether it has settled, which freezes it."""
+    change = 0.0
+    if net.rate[unit]:
+        if rule.by_drift and net.wins[unit] % rule.drift_window == 0:
+            copy(net.weights[unit], net.earlier_weights[unit])
+        change = update(net.weights[unit], token, net.rate[unit])
+        copy(net.weights[unit], net.by_feature[:, unit])
+    net.wins[unit] += 1
+    settled = (
+        drift_has_ended(net, unit, rule)
+        if rule.by_drift
+        else gradient_is_flat(net, unit, change, rule)
+    )
     if settled:
         net.rate[unit] = 0
-    return bool(settled)
+    return settled
 
 
 @EpisodeKernel
@@ -116,16 +154,20 @@ def episodes(
     for trial in range(len(tokens)):
         token = tokens[trial]
         copy(token, episode.cue)
-        episode.gains[:] = 1
-        episode.barred[:] = False
+        episode.gains.fill(1)
+        episode.barred.fill(False)
         for step in range(record.answers.shape[1]):
-            winner = compete(net.weights, episode, rule.nearest and step == 0)
+            if rule.nearest and step == 0:
+                closeness(net.weights, episode)
+            else:
+                net_input(net.by_feature, episode)
+            winner = take_all(episode.activity, episode.barred)
             if winner < 0:
                 break
             weights = net.weights[winner]
             record.answers[trial, step] = winner
             if len(record.mismatch) and step == 0:
-                record.mismatch[trial] = distance(token, weights) / len(token)
+                record.mismatch[trial] = difference(token, weights)
             if len(record.dominant) and step < 2:
                 for i in range(len(token)):
                     record.dominant[trial, step, i] = weights[i] > DOMINANT

@@ -40,7 +40,7 @@ class Weights(Figure):
     value: str = parameter(default="weights/weights", help="the recorded weights")
     stages: str | None = parameter(
         default=None,
-        help="a dpan-stages probe, to draw the height of each stage; left out, start, middle and end",
+        help="a dpan-stages probe, to draw each stage; left out, start, middle and end",
     )
     where: Where = parameter(default={}, help="the condition or seed; left out, the first")
 
@@ -59,7 +59,7 @@ class Weights(Figure):
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
         stages = next(iter(groups_of(trace, "dpan-stages")), None)
-        dpan = all('"kind": "dpan"' in str(each) for each in trace["runs"]["settings"].values.flat)
+        dpan = all('"kind": "dpan"' in str(each) for each in trace["runs/settings"].to_numpy().flat)
         for group in groups_of(trace, "state"):
             if dpan and "weights" in trace[group]:
                 yield cls(value=f"{group}/weights", stages=stages)
@@ -95,20 +95,23 @@ class Weights(Figure):
         time = weights.dims[0]
         weights = weights.dropna(time, how="all")
         last = weights.sizes[time] - 1
-        samples = {"": 0, " ": last // 2, "  ": last}
+        samples = {"halfway": last // 2, "first sample": 0, "last sample": last}
         if self.stages and time == "trial":
             share = masked(trace, f"{self.stages}/share").sel(run).dropna("trial")
             share = share.sel(trial=weights["trial"].values, method="nearest")
-            # Of equal heights, the latest has the most settled weights.
+            # Of the samples at a stage's height, those nearest to Stage 2 differ from it least.
             samples = {
-                f"Stage {stage}: {words}\n": last
-                - int(np.argmax(share.sel(stage=stage).values[::-1]))
+                f"Stage {stage}: {words}": np.flatnonzero(height == height.max())[
+                    -1 if stage == 1 else 0
+                ]
                 for stage, words in WORDS.items()
-                if share.sel(stage=stage).any()
+                if (height := share.sel(stage=stage).values).any()
             } or samples
         return {
-            f"{title.strip(' ')}{time} {weights[time].values[sample]}": weights[sample]
-            for title, sample in samples.items()
+            f"{title}\n{time} {weights[time].values[sample]}": weights[sample]
+            for sample, title in sorted(
+                {sample: title for title, sample in samples.items()}.items()
+            )
         }
 
 
@@ -134,7 +137,7 @@ class StageShares(Figure):
             runs = shares.sel(labels).dropna("trial", how="all").dropna("seed", how="all")
             for (stage, words), colour in zip(WORDS.items(), COLOURS, strict=False):
                 share = runs.sel(stage=stage)
-                low, high = share.quantile([0.25, 0.75], "seed")
+                low, high = share.quantile([0.25, 0.75], "seed", skipna=bool(share.isnull().any()))
                 axes.plot(
                     share["trial"],
                     share.mean("seed"),

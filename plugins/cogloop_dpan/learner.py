@@ -118,5 +118,6 @@ class DPAN(Learner):
             drift_limit=self.drift_limit,
         )
         episode = Episode.blank(features, self.units)
-        episodes(block.inhibition, block.memory, Net(**state), rule, tokens, episode, record)
+        net = Net(**state, by_feature=state["weights"].T.copy())
+        episodes(block.inhibition, block.memory, net, rule, tokens, episode, record)
         return {"winner": record.answers[:, 0].copy(), **record._asdict()}

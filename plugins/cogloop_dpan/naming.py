@@ -13,7 +13,7 @@ class Tree:
 
     def __init__(self, prototypes: Items) -> None:
         self.names, self.properties = prototypes.names, prototypes.values > DOMINANT
-        self.defining = self.properties.any(axis=0)
+        self.defining: Array = np.asarray(self.properties.any(axis=0))
         """The features that some category has; the others are coins."""
         paths = np.stack(list(prototypes.labels.values()), axis=1)
         self.depth = (paths != "").sum(axis=1)
@@ -22,15 +22,21 @@ class Tree:
         self.above = np.array([((path == paths) | (path == "")).all(axis=1) for path in paths])
         """Whether a category (row) is a proper ancestor of another (column)."""
         np.fill_diagonal(self.above, False)
-        self._votes = np.where(self.properties, 1, -1 * self.defining).astype(np.float32)
+        self._mask = _packed(self.defining[np.newaxis])
+        self._keys = self._key(self.properties)
+        self._sorted = np.argsort(self._keys)
 
     def category(self, properties: Array) -> Array:
         """For each row of properties, the category that has exactly those (coins aside), or -1."""
-        exact = (
-            self._votes @ properties.T.astype(np.float32) == self.properties.sum(axis=1)[:, None]
-        )
-        numbers = np.arange(1, len(exact) + 1, dtype=np.float32)
-        return (numbers @ exact.astype(np.float32)).astype(np.int64) - 1
+        keys = self._key(properties)
+        nearest = self._sorted.take(self._keys.searchsorted(keys, sorter=self._sorted), mode="clip")
+        return np.where(self._keys[nearest] == keys, nearest, -1)
+
+    def _key(self, properties: Array) -> Array:
+        """Each row's defining properties as one value: an integer if they fit, as that sorts fast."""
+        words = _packed(properties) & self._mask
+        keys: Array = words if words.shape[1] == 1 else words.view(f"S{words[0].nbytes}")
+        return keys[:, 0]
 
     def leaf_of(self, items: Items) -> Array:
         """Each item's lowest category."""
@@ -38,6 +44,13 @@ class Tree:
         index = {name: number for number, name in enumerate(self.names.tolist())}
         leaf: Array = np.array([index[name] for name in names.tolist()])[codes]
         return leaf
+
+
+def _packed(rows: Array) -> Array:
+    """Rows of booleans as rows of 64-bit words."""
+    padded = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), dtype=bool)
+    padded[:, : rows.shape[1]] = rows
+    return np.packbits(padded.ravel()).view(np.uint64).reshape(len(rows), -1)
 
 
 @lru_cache(maxsize=2)

@@ -125,7 +125,7 @@ class Fallback(Probe):
         novel = tokens.values * (tree.properties[parent] | ~tree.defining)
         shares = {}
         for readout in ("dot", "nearest"):
-            learner = attrs.evolve(require_dpan(moment.model.learner), readout=readout)
+            learner = moment.model.learner.changed(readout=readout)
             answers = first_answers(attrs.evolve(moment.model, learner=learner), tree, novel)
             shares[readout] = np.mean(answers == parent)
         return {"fallback": list(shares.values()), "readout": list(shares)}

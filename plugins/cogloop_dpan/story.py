@@ -19,8 +19,12 @@ def story(trace: xr.DataTree) -> Iterator[str]:
         title, labels = next(iter(conditions(trace).items()))
         said = trace[group].to_dataset()["sentence"].sel(labels).isel(seed=0)
         run = ", ".join(filter(None, (title, f"seed {said['seed'].item()}")))
-        if said.ndim == 1:
-            yield from ("", f"What DPAN says in the end ({run}):")
+        if said.ndim == 1 or len(said) == 1:
+            when = (
+                "in the end" if said.ndim == 1 else f"at {said.dims[0]} {said[said.dims[0]].item()}"
+            )
+            said = said if said.ndim == 1 else said[0]
+            yield from ("", f"What DPAN says {when} ({run}):")
             lines = [(str(each["item"].item()), str(each.item())) for each in said[:MOST_LINES]]
         else:
             time = said.dims[0]

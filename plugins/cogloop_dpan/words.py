@@ -52,7 +52,7 @@ class Sentences(Probe):
 
     nouns: tuple[str, ...] = parameter(
         default=(),
-        help='labels (or "item") whose values name the units; left out, the prototypes or all text labels',
+        help='labels (or "item") that name the units; left out, the prototypes or the text labels',
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:

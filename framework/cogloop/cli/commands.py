@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -117,6 +118,8 @@ def replicate(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
     try:
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:

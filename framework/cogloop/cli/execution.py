@@ -16,7 +16,7 @@ from cogloop.errors import CogloopError
 from cogloop.hooks import hook
 from cogloop.registry import registry
 from cogloop.results import folder
-from cogloop.results.reading import problems
+from cogloop.results.reading import problems, runs_of
 from cogloop.results.report import remarks
 from cogloop.results.trace import assemble
 from cogloop.results.verdicts import Verdict, shown
@@ -124,10 +124,8 @@ def _summarise(trace: xr.DataTree, reported: folder.Reported, out: Path) -> Outc
         errors.print(f"failed: {line}")
     if more := len(failures[SHOWN_FAILURES:]):
         errors.print(f"failed: {more} more; see the report")
-    status = trace["runs"]["status"]
-    say(
-        f"{int((status == 'finished').sum())} of {status.size} runs finished. The results are in {out}"
-    )
+    finished = runs_of(trace)["status"] == "finished"
+    say(f"{int(finished.sum())} of {finished.size} runs finished. The results are in {out}")
     for name in folder.RESULTS:
         say(f"  {out / name}")
     return Outcome(reported.verdicts, failures)

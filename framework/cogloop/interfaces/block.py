@@ -73,7 +73,8 @@ class Block:
 
     @cached_property
     def tokens(self) -> Array:
-        return read_only(self.inputs.values[self.rows])
+        values, rows = self.inputs.values, self.rows
+        return read_only(values[rows] if isinstance(rows, slice) else values.take(rows, axis=0))
 
     @property
     def targets(self) -> Array | None:

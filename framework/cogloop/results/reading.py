@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from typing import TYPE_CHECKING
 
@@ -34,17 +35,20 @@ def masked(trace: xr.DataTree, value: str) -> xr.DataArray:
     return values.astype(float).where(valid)
 
 
+def runs_of(trace: xr.DataTree) -> xr.Dataset:
+    """Each run's status and length."""
+    return trace.children["runs"].to_dataset()
+
+
 def sweep_dims(trace: xr.DataTree) -> list[str]:
     """The dimensions that the scenario's sweep gave the trace."""
-    return [str(dim) for dim in trace["runs"]["status"].dims if dim != "seed"]
+    return [str(dim) for dim in runs_of(trace)["status"].dims if dim != "seed"]
 
 
 def conditions(trace: xr.DataTree) -> dict[str, dict[str, object]]:
     """Each point of the sweep: a title, and the labels that `sel` takes."""
-    import itertools
-
     dims = sweep_dims(trace)
-    points = itertools.product(*(trace["runs"][dim].values.tolist() for dim in dims))
+    points = itertools.product(*(runs_of(trace)[dim].values.tolist() for dim in dims))
     return {
         ", ".join(f"{dim} = {label_text(label)}" for dim, label in point.items()): dict(point)
         for point in (dict(zip(dims, labels, strict=True)) for labels in points)
@@ -62,7 +66,7 @@ def groups_of(trace: xr.DataTree, kind: str) -> list[str]:
 
 def problems(trace: xr.DataTree) -> list[str]:
     """A line for each run or analysis that failed."""
-    runs, lines = trace["runs"].to_dataset(), []
+    runs, lines = runs_of(trace), []
     if (runs["status"] != "finished").any():
         for title, labels in conditions(trace).items():
             reasons = runs["reason"].sel(labels)

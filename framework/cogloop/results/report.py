@@ -14,7 +14,7 @@ import xarray as xr
 from cogloop.errors import PluginError
 from cogloop.interfaces.analysis import Figure
 from cogloop.registry import registry
-from cogloop.results.reading import problems, scenario_of, sweep_dims
+from cogloop.results.reading import problems, runs_of, scenario_of, sweep_dims
 from cogloop.results.verdicts import Verdict, shown
 from cogloop.runner import failure
 from cogloop.scenario.plan import Study
@@ -52,7 +52,7 @@ def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["shown"] = shown
     source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
-    scenario, runs = scenario_of(trace), trace["runs"]
+    scenario, runs = scenario_of(trace), runs_of(trace)
     return environment.from_string(source).render(
         scenario=scenario,
         scenario_text=json.dumps(scenario, indent=2, ensure_ascii=False),

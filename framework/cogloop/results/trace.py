@@ -17,7 +17,7 @@ from cogloop.registry import registry
 from cogloop.runner import Record, failure
 from cogloop.scenario.plan import Plan
 from cogloop.spec import to_table
-from cogloop.streams import one_blas_thread
+from cogloop.threads import one_blas_thread
 
 LIBRARIES = ("cogloop", "numba", "numpy", "pandas", "scipy", "xarray")
 
@@ -55,7 +55,8 @@ def assemble(plan: Plan, records: Iterable[Record]) -> xr.DataTree:
 
 def _dataset(panels: list[Panel | None], outer: dict[str, Array]) -> xr.Dataset:
     panel = stack(panels, {dim: len(labels) for dim, labels in outer.items()})
-    data, coordinates = {}, {dim: xr.Variable(dim, labels) for dim, labels in outer.items()}
+    data: dict[str, xr.Variable] = {}
+    coordinates = {dim: xr.Variable(dim, labels) for dim, labels in outer.items()}
     for name, declared in panel.variables.items():
         variable = xr.Variable(declared.dims, panel.arrays[name], storage.described(declared))
         (coordinates if declared.coordinate else data)[name] = variable

@@ -10,7 +10,7 @@ import xarray as xr
 from cogloop.arrays import safe_name
 from cogloop.errors import InputError, unknown
 from cogloop.items import Where, among
-from cogloop.results.reading import recorded, scenario_of
+from cogloop.results.reading import recorded, runs_of, scenario_of
 from cogloop.scenario.claim import Claim, Selection
 from cogloop.scenario.plan import Study
 from cogloop.spec import Origin
@@ -117,7 +117,7 @@ def _per_seed(claim: Claim, trace: xr.DataTree, selection: Selection) -> xr.Data
                 rows = {matches.dims[0]: matches.values}
                 values, valid = values.isel(rows), valid.isel(rows)
     for name in lasts:
-        valid = valid & (values[name] == values[name].where(valid).max(values[name].dims[-1]))
+        valid = valid & (values[name] == values[name].where(valid).max(values[name].dims[-1:]))
     if not claim.skip_nan and (values.isnull() & valid).any():
         raise InputError(f"{selection.value} is undefined (NaN) in some runs")
     others = [dim for dim in values.dims if dim not in SEED_DIMS]
@@ -140,7 +140,7 @@ def _over_seeds(claim: Claim, per_seed: xr.DataArray) -> float:
 
 
 def _require_runs(trace: xr.DataTree, where: Where) -> None:
-    status = trace["runs"]["status"]
+    status = runs_of(trace)["status"]
     failed = status != "finished"
     for dim in map(str, status.dims):
         if (wanted := where.get(safe_name(dim))) is not None:

@@ -41,7 +41,7 @@ class Claim(Spec):
     at_most: float | None = parameter(default=None, help="holds if no more than this")
     increasing: tuple[Where | tuple[Where, ...], ...] = parameter(
         default=(),
-        help="holds if these changes to `where` give rising values; an inner list is left unordered",
+        help="holds if these changes to `where` give rising values; inner lists are unordered",
     )
     expected: Literal["holds", "differs"] = parameter(default="holds", help="the verdict expected")
     reason: str = parameter(default="", help="why it differs")

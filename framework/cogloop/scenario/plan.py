@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -114,7 +115,7 @@ class Plan:
 
     @property
     def title(self) -> str:
-        return self.study.title or self.scenario.name or "Untitled scenario"
+        return self.study.title or Path(self.scenario.name).stem or "Untitled scenario"
 
     @cached_property
     def resolved(self) -> dict[str, Any]:
@@ -129,7 +130,6 @@ class Plan:
     def _check(self) -> Layout:
         outer = [*(axis.name for axis in self.axes), "seed"]
         layout = {"runs": {n: v if v.coordinate else v.over(*outer) for n, v in RUNS.items()}}
-        labels: dict[str, dict[Label, None]] = {}
         for condition in self.conditions:
             experiment = condition.experiment
             _check_group_names([*experiment.probes, *self.study.analyses])
@@ -140,19 +140,17 @@ class Plan:
                 error.problem += f" (when {condition})" if len(self.conditions) > 1 else ""
                 raise
             self.data[repr(items)] = None
-            for name, values in {**condition.labels, "phase": list(experiment.schedule)}.items():
-                labels.setdefault(name, {}).update(
-                    dict.fromkeys(values if name == "phase" else [values])
-                )
         for name, analysis in self.study.analyses.items():
             with located(f"analyses.{name}"):
                 layout[safe_name(name)] = dict(analysis.declare(layout))
         for name, figure in self.study.figures.items():
             with located(f"figures.{name}"):
                 figure.check(layout)
+        labels = {axis.name: list(axis.levels) for axis in self.axes}
+        labels["phase"] = [name for each in self.conditions for name in each.experiment.schedule]
         for number, claim in enumerate(self.study.claims):
             with located(f"claims.{number}"):
-                claim.check(layout, {name: list(values) for name, values in labels.items()})
+                claim.check(layout, labels)
         return layout
 
 
@@ -182,10 +180,10 @@ def _check_group_names(names: list[str]) -> None:
 
 
 def _merge(layout: dict[str, dict[str, Variable]], run: Layout, outer: list[str]) -> None:
+    used = {n for group in run.values() for name, v in group.items() for n in (name, *v.dims)}
+    if clash := {*used, *CORE_NAMES, *RUNS, "settings"} & set(outer[:-1]):
+        raise InputError(f"{listed(clash)} already names a dimension or result", "sweep")
     for group, variables in run.items():
-        used = {name for each in variables.values() for name in each.dims} | set(variables)
-        if clash := (used | set(CORE_NAMES) | set(RUNS)) & set(outer[:-1]):
-            raise InputError(f"{listed(clash)} already names a dimension or result", "sweep")
         for name, variable in variables.items():
             variable = variable if variable.coordinate else variable.over(*outer)
             known = layout.setdefault(group, {}).setdefault(name, variable)

@@ -50,7 +50,7 @@ def read_sweep(table: Any) -> list[Axis]:
             if not axis.levels:
                 raise InputError("needs at least one value")
             for other in axes:
-                if shared := axis.keys & other.keys or axis.name == other.name and {axis.key}:
+                if shared := {axis.name, *axis.keys} & {other.name, *other.keys}:
                     raise InputError(f"{min(shared)} is swept by {other.key} too")
         axes.append(axis)
     return axes

@@ -190,9 +190,8 @@ class Table(Stimulus):
             )
         # R writes no cell at all above its row names, which are numbers if it has no others.
         below = [row.cells for row in rows[first + 1 :]]
-        row_names = all(
-            each[0] == str(n) or (not self.item and number(each[0], ".") is None)
-            for n, each in enumerate(below, start=1)
+        row_names = all(each[0] == str(n) for n, each in enumerate(below, start=1)) or (
+            not self.item and any(number(each[0], ".") is None for each in below)
         )
         lacks_corner = row_names and {len(each) for each in below} == {len(cells) + 1}
         return [""] * lacks_corner + cells, first + 1

@@ -33,7 +33,7 @@ class Tree:
         return np.where(self._keys[nearest] == keys, nearest, -1)
 
     def _key(self, properties: Array) -> Array:
-        """Each row's defining properties as one value: an integer if they fit, as that sorts fast."""
+        """Each row's defining properties as one value that can be searched for."""
         words = _packed(properties) & self._mask
         keys: Array = words if words.shape[1] == 1 else words.view(f"S{words[0].nbytes}")
         return keys[:, 0]

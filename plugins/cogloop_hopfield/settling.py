@@ -1,0 +1,209 @@
+"""Settling: s_i = sign(Σ_j w_ij s_j) (4.2), over and over, until a state repeats.
+
+Net inputs are kept in whole numbers, from weights rounded to 16 bits, and change only by the
+columns of the units that flip. Whole numbers do not drift, so their error has a fixed bound. A net
+input within that bound of zero is summed afresh in float64, and every outcome is a plain loop's.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cogloop import Array, jit, map_tiles
+
+FULL_SCALE = 32767
+LANES = 32
+"""Columns are padded to a multiple of this, so that their loops are vector instructions only."""
+TILE = 256
+
+
+class Dynamics(NamedTuple):
+    order: Array
+    """The units in the order of their updates; empty if they all update at once."""
+    tie: int
+    """What a unit becomes when its net input is 0; 0 keeps it as it is."""
+    max_steps: int
+
+
+class Net(NamedTuple):
+    weights: Array
+    columns: Array
+    """The rounded weights, over (sender, receiver), each receiver's on a scale of its own."""
+    resting: Array
+    """The rounded net inputs when all units are at -1; halved, so that a flip adds one column."""
+    doubt: Array
+    """The most by which rounding can have moved each net input."""
+
+
+class Outcomes(NamedTuple):
+    state: Array
+    period: Array
+    steps: Array
+    path: Array
+
+
+def settle(weights: Array, starts: Array, dynamics: Dynamics, path_steps: int = 0) -> Outcomes:
+    """Settle from each row of `starts`, which holds -1 and +1."""
+    count, units = starts.shape
+    net = rounded(weights)
+    outcomes = Outcomes(
+        state=np.array(starts, dtype=np.int8, order="C"),
+        period=np.zeros(count, dtype=np.int32),
+        steps=np.zeros(count, dtype=np.int32),
+        path=np.zeros((count, path_steps, units), dtype=np.int8),
+    )
+    tiles = [
+        Outcomes(*(each[first : first + TILE] for each in outcomes))
+        for first in range(0, count, TILE)
+    ]
+    list(map_tiles(partial(settle_each, net, dynamics), tiles))
+    return outcomes
+
+
+def rounded(weights: Array) -> Net:
+    units = len(weights)
+    weights = np.ascontiguousarray(weights, dtype=np.float64).view()
+    weights.flags.writeable = False
+    padded = -(-units // LANES) * LANES
+    resting, doubt = np.zeros((2, padded), dtype=np.int32)
+    net = Net(weights, np.zeros((units, padded), dtype=np.int16), resting, doubt)
+    round_weights(net)
+    return net
+
+
+@jit
+def round_weights(net: Net) -> None:
+    for i, row in enumerate(net.weights):
+        largest, total, error = np.abs(row).max() or 1.0, 0, 0.0
+        for j in range(len(row)):
+            scaled = row[j] / largest * FULL_SCALE
+            net.columns[j, i] = np.rint(scaled)
+            total += net.columns[j, i]
+            error += abs(scaled - net.columns[j, i])
+        net.resting[i], net.doubt[i] = -total // 2, error / 2 + 2
+
+
+@jit
+def settle_each(net: Net, dynamics: Dynamics, outcomes: Outcomes) -> None:
+    """Run each state on to a fixed point or to the step limit, in place."""
+    units = len(net.weights)
+    h, chosen = net.resting.copy(), np.zeros((4, units), dtype=np.int32)
+    recent, mark = np.zeros((2, units), dtype=np.int8), np.zeros(units, dtype=np.int8)
+    for probe, state in enumerate(outcomes.state):
+        path, count = outcomes.path[probe], 0
+        for j in range(units):
+            chosen[0, count] = j
+            count += state[j] > 0
+        copy(net.resting, h)
+        send(net.columns, chosen[0, :count], 1, h)
+
+        step = marked = period = 0
+        last = dynamics.max_steps
+        copy(state, mark)
+        while True:
+            if step < len(path):
+                copy(state, path[step])
+            if step == last:
+                break
+            copy(state, recent[step % 2])
+            if len(dynamics.order):
+                changed = update_in_turn(net, dynamics, state, h, chosen[0])
+            else:
+                changed = update_together(net, dynamics, state, h, chosen)
+            if not changed:
+                period = 1
+                break
+            step += 1
+            if period:
+                continue
+            # Nearly all cycles have period 2. Brent's mark, moved at powers of 2, finds the rest.
+            if step > 1 and same(state, recent[step % 2]):
+                period = 2
+            elif same(state, mark):
+                period = step - marked
+            elif step >= 2 * marked:
+                marked = step
+                copy(state, mark)
+            if period:  # Skip whole turns of the cycle, apart from those that the path shows.
+                last -= max(0, last - max(step, len(path))) // period * period
+        outcomes.period[probe] = period
+        outcomes.steps[probe] = step if period == 1 else dynamics.max_steps
+        for later in range(step + 1, len(path)):
+            copy(state, path[later])
+
+
+@jit
+def update_together(net: Net, dynamics: Dynamics, state: Array, h: Array, chosen: Array) -> bool:
+    """One synchronous step. Counting, rather than branching, spares wrong guesses by the CPU."""
+    is_unsure, unsure, rising, falling = chosen[0], chosen[1], chosen[2], chosen[3]
+    doubt, count, rises, falls = net.doubt, 0, 0, 0
+    for i in range(len(state)):
+        is_unsure[i] = np.int32(state[i] * h[i]) <= doubt[i]
+    for i in range(len(state)):
+        unsure[np.uint64(count)] = i
+        count += is_unsure[i]
+    for n in range(count):
+        i = unsure[n]
+        flip = h[i] * state[i] < -doubt[i] or flips(net.weights, dynamics.tie, state, i)
+        rising[rises] = falling[falls] = i
+        rises += flip & (state[i] < 0)
+        falls += flip & (state[i] > 0)
+    for n in range(rises):
+        state[rising[n]] = 1
+    for n in range(falls):
+        state[falling[n]] = -1
+    send(net.columns, rising[:rises], 1, h)
+    send(net.columns, falling[:falls], -1, h)
+    return rises + falls > 0
+
+
+@jit
+def update_in_turn(net: Net, dynamics: Dynamics, state: Array, h: Array, sender: Array) -> bool:
+    """One asynchronous sweep, in which each unit sees the changes of those before it."""
+    doubt, changed = net.doubt, False
+    for i in dynamics.order:
+        margin = state[i] * h[i]
+        if margin <= doubt[i] and (
+            margin < -doubt[i] or flips(net.weights, dynamics.tie, state, i)
+        ):
+            state[i], sender[0], changed = -state[i], i, True
+            send(net.columns, sender[:1], state[i], h)
+    return changed
+
+
+@partial(jit, fastmath=False)
+def flips(weights: Array, tie: int, state: Array, i: int) -> bool:
+    """Whether unit i flips, by its float64 net input summed from left to right."""
+    h = 0.0
+    for j in range(len(state)):
+        h += weights[i, j] * state[j]
+    return bool((h or tie) * state[i] < 0)
+
+
+@jit
+def send(columns: Array, senders: Array, change: int, h: Array) -> None:
+    """Add to the net inputs what these senders' change brings, four columns to a pass."""
+    fours = len(senders) - len(senders) % 4
+    for n in range(0, fours, 4):
+        a, b, c, d = senders[n], senders[n + 1], senders[n + 2], senders[n + 3]
+        for i in range(len(h)):
+            h[i] += change * (columns[a, i] + columns[b, i] + columns[c, i] + columns[d, i])
+    for n in range(fours, len(senders)):
+        a = senders[n]
+        for i in range(len(h)):
+            h[i] += change * columns[a, i]
+
+
+@jit
+def same(a: Array, b: Array) -> bool:
+    differences = np.int8(0)
+    for i in range(len(a)):
+        differences = np.int8(differences | (a[i] ^ b[i]))
+    return bool(differences == 0)
+
+
+@jit
+def copy(source: Array, target: Array) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]

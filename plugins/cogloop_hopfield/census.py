@@ -34,7 +34,7 @@ class _OfPrototypes(Probe):
 
     category: str | None = parameter(
         default=None,
-        help="a label whose classes' majority features are the prototypes; left out, the stimulus's",
+        help="a label whose classes' majorities are the prototypes; left out, the stimulus's",
     )
 
     def prototypes(self, items: Items) -> tuple[Array, Array]:

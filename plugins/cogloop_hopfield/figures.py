@@ -92,7 +92,7 @@ class _OfCensus(Figure):
     def latest(self, trace: xr.DataTree, name: str) -> xr.DataArray:
         """A variable of the census; if that is on a schedule, each run's last sample."""
         values, taken = (masked(trace, f"{self.census}/{n}") for n in (name, "tokens_stable"))
-        for time in set(taken.dims) - {*sweep_dims(trace), "seed"}:
+        for time in set(map(str, taken.dims)) - {*sweep_dims(trace), "seed"}:
             last = taken.notnull().cumsum(time).argmax(time)
             values = values.drop_vars([n for n in values.coords if time in values[n].dims])
             values = values.isel({time: last.variable})

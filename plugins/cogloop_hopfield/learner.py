@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
@@ -204,7 +205,7 @@ class Hopfield(Learner):
         dynamics = Dynamics(order, TIES[self.ties], self.max_steps)
         path_steps = self.path_steps if wanted & {"path", "path_energy"} else 0
         ended = settle(weights, tokens, dynamics, path_steps)
-        costly = {
+        costly: dict[str, Callable[[], Array]] = {
             "mismatch": lambda: (ended.state != tokens).mean(axis=1),
             "ratio": lambda: stability_ratio(stability_profile(weights, ended.state)),
             "energy": lambda: energy(weights, ended.state),

@@ -1,5 +1,9 @@
 """Small components, written as a stranger would, one for each shape of model the core must fit."""
 
+import os
+import signal
+from pathlib import Path
+
 import numpy as np
 import xarray as xr
 
@@ -190,6 +194,30 @@ class Greedy(cogloop.Probe):
 
 
 @component
+class Mishap(cogloop.Probe):
+    """Ends its own process at a given point, for as long as a trigger file exists."""
+
+    trigger: str = parameter(help="the file")
+    seed: int = parameter(default=0, help="the run")
+    after: int = parameter(default=0, help="trials")
+    once: bool = parameter(default=True, help="whether it removes the trigger")
+    interrupt: bool = parameter(default=False, help="Ctrl-C rather than sudden death")
+
+    def declare(self, learner, items):
+        return {}
+
+    def observe(self, moment):
+        due = moment.model.seed == self.seed and moment.model.arrays["seen"] >= self.after
+        if due and Path(self.trigger).exists():
+            if self.once:
+                Path(self.trigger).unlink()
+            if self.interrupt:
+                signal.raise_signal(signal.SIGINT)
+            os._exit(9)
+        return {}
+
+
+@component
 class Gaps(cogloop.Analysis):
     """Across runs: the absolute difference of a number between every two seeds."""
 
@@ -204,7 +232,7 @@ class Gaps(cogloop.Analysis):
         return xr.Dataset({"gap": abs(values.rename(seed="seed_a") - values.rename(seed="seed_b"))})
 
 
-for toy in (Line, Tally, Batches, Layers, Means, Settler, Familiar, Greedy, Gaps):
+for toy in (Line, Tally, Batches, Layers, Means, Settler, Familiar, Greedy, Mishap, Gaps):
     cogloop.register(toy, f"toy-{toy.__name__}")
 
 

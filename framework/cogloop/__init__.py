@@ -19,12 +19,13 @@ from cogloop.model import Model, load
 from cogloop.phases import Phase
 from cogloop.registry import register
 from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
+from cogloop.scenario.document import Scenario
 from cogloop.spec import Component, Spec, component, parameter
 from cogloop.threads import map_tiles, one_blas_thread, thread_count
 from cogloop.training import train
 
 if TYPE_CHECKING:
-    from cogloop.results.report import figures
+    from cogloop.results.report import draw, figures
     from cogloop.results.verdicts import verdicts
     from cogloop.running import run
 
@@ -32,15 +33,21 @@ __all__ = [
     "Analysis", "Array", "Arrays", "Block", "CogloopError", "CompiledInhibition", "Component",
     "Episode", "EpisodeKernel", "Figure", "Inhibition", "InputError", "InputRange", "Inputs",
     "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Phase", "PluginError",
-    "Probe", "RunError", "Spec", "Stage", "Stimulus", "StoppingRule", "SupervisedLearner",
-    "Transform", "Trial", "Trials", "Variable", "Variables", "Where", "among", "as_items",
-    "component", "conditions", "factorise", "figures", "find", "groups_of", "hook", "jit", "listed",
-    "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register", "run",
-    "safe_name", "scenario_of", "sweep_dims", "thread_count", "train", "unknown", "verdicts",
+    "Probe", "RunError", "Scenario", "Spec", "Stage", "Stimulus", "StoppingRule",
+    "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables", "Where", "among",
+    "as_items", "component", "conditions", "draw", "factorise", "figures", "find", "groups_of",
+    "hook", "jit", "listed", "load", "located", "map_tiles", "masked", "one_blas_thread",
+    "parameter", "register", "run", "safe_name", "scenario_of", "sweep_dims", "thread_count",
+    "train", "unknown", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.
-_LAZY = {"run": "running", "figures": "results.report", "verdicts": "results.verdicts"}
+_LAZY = {
+    "run": "running",
+    "draw": "results.report",
+    "figures": "results.report",
+    "verdicts": "results.verdicts",
+}
 
 if not TYPE_CHECKING:
 

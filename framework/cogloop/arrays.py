@@ -23,18 +23,24 @@ class Variable:
     """The declaration of a named array.
 
     A `coordinate` labels other arrays. Named as its one dimension, it gives that axis its labels.
+    `itemsize`, the bytes of one value, serves only to estimate a trace's size.
     """
 
     dims: tuple[str, ...]
     help: str
     coordinate: bool
+    itemsize: int
 
-    def __init__(self, *dims: str, help: str = "", coordinate: bool = False) -> None:
-        self.__attrs_init__(dims, help, coordinate)
+    def __init__(
+        self, *dims: str, help: str = "", coordinate: bool = False, itemsize: int = 8
+    ) -> None:
+        self.__attrs_init__(dims, help, coordinate, itemsize)
 
     def over(self, *dims: str) -> "Variable":
         """The same variable with more dimensions in front."""
-        return Variable(*dims, *self.dims, help=self.help, coordinate=self.coordinate)
+        return Variable(
+            *dims, *self.dims, help=self.help, coordinate=self.coordinate, itemsize=self.itemsize
+        )
 
 
 Variables: TypeAlias = Mapping[str, Variable]
@@ -81,4 +87,4 @@ def factorise(values: Array) -> tuple[Array, Array]:
 
 def safe_name(name: str) -> str:
     """A label, probe or sweep key as it is named in a trace."""
-    return re.sub(r"[\s/.]", "_", name.strip())
+    return re.sub(r"[\s/\\.]", "_", name.strip())

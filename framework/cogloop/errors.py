@@ -1,8 +1,10 @@
 """The exceptions, and the wording that all messages share."""
 
+import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 LISTED_CHOICES = 12
 
@@ -62,3 +64,11 @@ def listed(names: Collection[object]) -> str:
 def explain(error: Exception) -> str:
     """One line on an error, with its type unless we worded it ourselves."""
     return str(error) if isinstance(error, CogloopError) else f"{type(error).__name__}: {error}"
+
+
+def failure(error: Exception) -> str:
+    """Why a component failed and, if that looks like a bug, where."""
+    if isinstance(error, CogloopError):
+        return explain(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{explain(error)} ({Path(frame.filename).name}, line {frame.lineno})"

@@ -1,7 +1,9 @@
 """The simulation loop: phases, their stages, their epochs, and blocks of trials."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import attrs
 import numpy as np
 
 from cogloop.arrays import Array, as_declared
@@ -56,6 +58,7 @@ class Simulation:
         self.planned = sum(stage.epochs for stages in self.stages.values() for stage in stages)
         self.lengths: dict[str, tuple[int, int]] = {}
         """The epochs and trials that each phase has taken."""
+        self.current: _PhaseRun | None = None
         self.hooks = registry().manager.hook
 
         first = next((name for name, phase in phases.items() if phase.learn), self.clock.phase)
@@ -63,16 +66,41 @@ class Simulation:
             state = learner.start(self.inputs(first), stream(seed, "start"))
         self.model.arrays = as_declared(state, learner.declare_state(), type(learner).__name__)
 
-    def run(self) -> None:
+    def run(self, checkpoint: Callable[["Simulation"], None] = lambda simulation: None) -> None:
+        """Run to the end, offering a checkpoint before each epoch."""
+        self.checkpoint = checkpoint
         with one_blas_thread():
-            for sampler in self.samplers.values():
-                if 0 in sampler.probe.at:
-                    sampler.sample(self.clock)
-            for name in self.phases:
+            if self.current is None:
+                for sampler in self.samplers.values():
+                    if 0 in sampler.probe.at:
+                        sampler.sample(self.clock)
+            for name in [name for name in self.phases if name not in self.lengths]:
+                if self.current is None or self.current.name != name:
+                    self.current = _PhaseRun(self, name)
+                    self.clock.phase, self.clock.phase_epoch, self.clock.phase_trial = name, 0, 0
                 try:
-                    _PhaseRun(self, name).run()
+                    self.current.run()
                 finally:
                     self.lengths[name] = (self.clock.phase_epoch, self.clock.phase_trial)
+
+    def progress(self) -> dict[str, Any]:
+        """With the model, all that it takes to go on from a checkpoint."""
+        assert self.current
+        return {
+            "clock": attrs.asdict(self.clock),
+            "lengths": self.lengths,
+            "phase": self.current.progress(),
+            "samplers": {name: sampler.progress() for name, sampler in self.samplers.items()},
+        }
+
+    def restore(self, model: dict[str, Any], progress: dict[str, Any]) -> None:
+        self.model.arrays, self.model.memory = model["arrays"], model["memory"]
+        self.clock = Clock(**progress["clock"])
+        self.lengths = {name: tuple(each) for name, each in progress["lengths"].items()}
+        self.current = _PhaseRun(self, self.clock.phase)
+        self.current.restore(progress["phase"])
+        for name, sampler in self.samplers.items():
+            sampler.restore(progress["samplers"][name])
 
     def inputs(self, phase: str) -> Inputs:
         """A phase's items as the learner sees them. A test does not give the answers away."""
@@ -93,16 +121,32 @@ class _PhaseRun:
         self.wanted = frozenset(name for sampler in self.samplers for name in sampler.follows)
         self.order_rng = stream(self.model.seed, "order", name)
         self.learner_rng = stream(self.model.seed, "learner", name)
-        self.history: list[float] = []
+        self.stage_number = self.stage_epoch = 0
         self.judged = 0
+        """The samples of the stopping rule's probe that are old news."""
+        self.history: list[float] = []
+
+    def progress(self) -> dict[str, Any]:
+        streams = [rng.bit_generator.state for rng in (self.order_rng, self.learner_rng)]
+        place = [self.stage_number, self.stage_epoch, self.judged]
+        return {"streams": streams, "place": place, "history": self.history}
+
+    def restore(self, progress: dict[str, Any]) -> None:
+        self.order_rng.bit_generator.state, self.learner_rng.bit_generator.state = progress[
+            "streams"
+        ]
+        self.stage_number, self.stage_epoch, self.judged = progress["place"]
+        self.history = progress["history"]
 
     def run(self) -> None:
         clock, model = self.clock, self.model
-        clock.phase, clock.phase_epoch, clock.phase_trial = self.name, 0, 0
         inputs = self.simulation.inputs(self.name)
         stages = self.simulation.stages[self.name]
-        for number, stage in enumerate(stages, start=1):
-            self._stage(stage, inputs, may_stop=number == len(stages))
+        while self.stage_number < len(stages):
+            self._stage(
+                stages[self.stage_number], inputs, may_stop=self.stage_number == len(stages) - 1
+            )
+            self.stage_number, self.stage_epoch = self.stage_number + 1, 0
         if self.phase.learn:
             memory = model.inhibition.prepare(model.view(), inputs.values)
             owner = type(model.inhibition).__name__
@@ -117,8 +161,11 @@ class _PhaseRun:
         if learning:
             rng = stream(self.model.seed, "inputs", self.name, stage.name)
             inputs = learner.stage_inputs(state, stage, inputs, rng)
-        self._restart_rule()
-        for epoch in range(stage.epochs):
+        if self.stage_epoch == 0:
+            self._restart_rule()
+        for epoch in range(self.stage_epoch, stage.epochs):
+            self.stage_epoch = epoch
+            simulation.checkpoint(simulation)
             clock.epoch += 1
             clock.phase_epoch += 1
             stopped = self._epoch(stage, inputs, epoch, may_stop=may_stop)

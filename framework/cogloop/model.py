@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipfile import is_zipfile
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from cogloop.interfaces.block import Block, Inputs
 from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
 from cogloop.items import Items
+from cogloop.packing import pack, unpack
 from cogloop.spec import Origin, conform, to_table
 from cogloop.streams import stream
 from cogloop.threads import one_blas_thread
@@ -52,7 +53,13 @@ class Model:
     seed: int
 
     def __repr__(self) -> str:
-        return f"Model({self.learner}, inhibition={self.inhibition}, seed={self.seed})"
+        lines = [f"Model (seed {self.seed})", f"  {self.learner}", f"  {self.inhibition}"]
+        for name, variable in self.learner.declare_state().items():
+            sizes = zip(variable.dims, np.shape(self.arrays[name]), strict=True)
+            lines.append(
+                f"  state[{name!r}] ({', '.join(f'{dim}: {size}' for dim, size in sizes)})"
+            )
+        return "\n".join([*lines, f"  responses: {', '.join(self.learner.declare_responses())}"])
 
     @property
     def state(self) -> xr.Dataset:
@@ -123,24 +130,14 @@ class Model:
         return items
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as one netCDF file, which `cogloop.load` reads."""
-        import xarray as xr
+        """Write the model as one file, which `cogloop.load` reads."""
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with storage.replacing(Path(path)) as draft:
+            draft.write_bytes(pack({"model": self.to_plain()}))
 
-        root = xr.Dataset(
-            {"features": ("features", self.features), "classes": ("classes", self.classes)},
-            attrs={
-                **storage.stamp("model"),
-                "learner": json.dumps(to_table(self.learner)),
-                "inhibition": json.dumps(to_table(self.inhibition)),
-                "shape": json.dumps(self.shape),
-                "seed": str(self.seed),
-            },
-        )
-        memory = self._labelled(
-            self.memory, self.inhibition.declare_memory() if self.memory else {}
-        )
-        groups = {"/": root, "state": self.state, "memory": memory}
-        storage.write(xr.DataTree.from_dict(groups), Path(path))
+    def to_plain(self) -> dict[str, Any]:
+        components = {"learner": to_table(self.learner), "inhibition": to_table(self.inhibition)}
+        return storage.stamp("model") | attrs.asdict(self, recurse=False) | components
 
     def _labelled(self, arrays: Arrays, declared: Variables) -> xr.Dataset:
         import xarray as xr
@@ -160,26 +157,17 @@ class Model:
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote. Nothing in the file is run as code."""
-    tree = storage.read(Path(path), "model")
+    """Read a saved model, or the one in a checkpoint. Nothing in the file is run as code."""
+    if not Path(path).is_file():
+        raise InputError("no such file", file=str(path))
+    if not is_zipfile(path) or not (saved := unpack(Path(path), "model")):
+        raise InputError("is damaged, or is not a cogloop model", file=str(path))
+    storage.check_stamp(saved, "model", Path(path))
     with located(file=str(path)):
-        learner = conform(json.loads(tree.attrs["learner"]), Learner, Origin())
-        inhibition = conform(json.loads(tree.attrs["inhibition"]), Inhibition, Origin())
-    state, memory = tree["state"], tree["memory"]
-    return Model(
-        learner=learner,
-        inhibition=inhibition,
-        arrays={name: storage.plain(state[name]) for name in learner.declare_state()},
-        memory={
-            name: storage.plain(memory[name])
-            for name in inhibition.declare_memory()
-            if name in memory
-        },
-        shape=tuple(json.loads(tree.attrs["shape"])),
-        features=storage.plain(tree["features"]),
-        classes=storage.plain(tree["classes"]),
-        seed=int(tree.attrs["seed"]),
-    )
+        saved["learner"] = conform(saved["learner"], Learner, Origin())
+        saved["inhibition"] = conform(saved["inhibition"], Inhibition, Origin())
+    saved["shape"] = tuple(saved["shape"])
+    return Model(**{name: saved[name] for name in attrs.fields_dict(Model)})
 
 
 def _one_item(data: Any) -> Any:

@@ -1,15 +1,20 @@
 """Stacking samples into runs, and runs into a sweep, when their axes may be ragged."""
 
-import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from math import prod
+from typing import Any
 
 import attrs
 import numpy as np
 
 from cogloop.arrays import Array, Arrays, Variable, factorise
 
-PADDING = {"f": np.nan, "i": -1, "b": False, "U": ""}
+PADDING = {"f": np.nan, "c": np.nan, "i": -1, "b": False, "U": ""}
 TIME = ("epoch", "trial")
+
+Index = tuple[Array | slice, ...]
 
 
 @attrs.define(eq=False)
@@ -23,106 +28,152 @@ class Panel:
     def label(self, name: str, dims: tuple[str, ...], values: Array) -> None:
         self.variables[name], self.arrays[name] = Variable(*dims, coordinate=True), values
 
-    def sizes(self) -> dict[str, int]:
-        return {
+    def axes(self) -> Arrays:
+        """Each dimension's labels. One without labels of its own is numbered."""
+        sizes = {
             dim: size
             for name, variable in self.variables.items()
             for dim, size in zip(variable.dims, self.arrays[name].shape, strict=True)
         }
+        return {d: self.arrays[d] if d in self.arrays else np.arange(n) for d, n in sizes.items()}
+
+    def to_plain(self) -> dict[str, Any]:
+        declared = {name: (v.dims, v.help, v.coordinate) for name, v in self.variables.items()}
+        return {"variables": declared, "arrays": self.arrays, "masks": self.masks}
+
+    @staticmethod
+    def from_plain(plain: dict[str, Any]) -> "Panel":
+        variables = {
+            name: Variable(*dims, help=text, coordinate=coordinate)
+            for name, (dims, text, coordinate) in plain["variables"].items()
+        }
+        return Panel(variables, plain["arrays"], plain["masks"])
+
+
+class Frame:
+    """The axes and types that hold a series of panels, learned without keeping their data."""
+
+    def __init__(self, panels: Iterable[Panel | None]) -> None:
+        self.count = 0
+        self.axes: Arrays = {}
+        self._declared: dict[str, Variable] = {}
+        self._dtypes: dict[str, set[np.dtype]] = {}
+        self._filled: Counter[str] = Counter()
+        # Each coordinate once for each set of axes it has come with; None once two disagree.
+        self._versions: dict[str, dict[tuple[bytes, ...], tuple[Arrays, Array]] | None] = {}
+        for panel in panels:
+            self.count += 1
+            if panel:
+                self._survey(panel)
+
+    @cached_property
+    def shared(self) -> Panel:
+        """The coordinates on which no panel contradicts another."""
+        shared = Panel()
+        for dim, labels in self.axes.items():
+            shared.label(dim, (dim,), labels)
+        for name, versions in self._versions.items():
+            pieces = [(self._index(name, axes), each) for axes, each in (versions or {}).values()]
+            merged = self._blank(name, ())
+            for index, each in pieces:
+                merged[index] = each
+            if pieces and all(_equal(merged[index], each) for index, each in pieces):
+                shared.variables[name], shared.arrays[name] = self._declared[name], merged
+        return shared
+
+    @cached_property
+    def stacked(self) -> dict[str, Variable]:
+        """The variables that each panel has its own of."""
+        return {n: v for n, v in self._declared.items() if n not in self.shared.variables}
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        return tuple(len(self.axes[dim]) for dim in self._declared[name].dims)
+
+    def is_padded(self, name: str) -> bool:
+        return self._filled[name] < self.count * prod(self.shape(name))
+
+    def has_mask(self, name: str) -> bool:
+        return self.is_padded(name) and not self._declared[name].coordinate
+
+    def dtype(self, name: str) -> np.dtype:
+        dtype = np.result_type(*self._dtypes[name])
+        if dtype.kind == "u" and self.is_padded(name):  # It must hold -1.
+            return np.dtype(np.int64) if dtype.itemsize == 8 else np.promote_types(dtype, np.int8)
+        return dtype
+
+    def fill(self, panels: Iterable[Panel | None], outer: dict[str, int]) -> Panel:
+        """Some or all of the panels, laid out over new dimensions in row-major order."""
+        sizes, filled = tuple(outer.values()), Panel()
+        for name, variable in self.stacked.items():
+            filled.variables[name] = variable.over(*outer)
+            filled.arrays[name] = self._blank(name, sizes)
+            if self.has_mask(name):
+                filled.masks[name] = np.zeros(filled.arrays[name].shape, dtype=bool)
+        for place, panel in zip(np.ndindex(sizes), panels, strict=True):
+            if panel is None:
+                continue
+            axes = panel.axes()
+            for name in self.stacked.keys() & panel.arrays.keys():
+                index = (*place, *self._index(name, axes))
+                filled.arrays[name][index] = panel.arrays[name]
+                if name in filled.masks:
+                    filled.masks[name][index] = panel.masks.get(name, True)
+        return filled
+
+    def _survey(self, panel: Panel) -> None:
+        axes = panel.axes()
+        for dim, labels in axes.items():
+            self.axes[dim] = _union(dim, self.axes.get(dim, labels), labels)
+        for name, variable in panel.variables.items():
+            if name in axes:
+                continue
+            values = panel.arrays[name]
+            self._declared[name] = variable
+            self._dtypes.setdefault(name, set()).add(values.dtype)
+            self._filled[name] += panel.masks[name].sum() if name in panel.masks else values.size
+            if (
+                variable.coordinate
+                and (versions := self._versions.setdefault(name, {})) is not None
+            ):
+                key = tuple(axes[dim].tobytes() for dim in variable.dims)
+                if not _equal(versions.setdefault(key, (axes, values))[1], values):
+                    self._versions[name] = None
+
+    def _blank(self, name: str, outer: tuple[int, ...]) -> Array:
+        dtype = self.dtype(name)
+        return np.full((*outer, *self.shape(name)), PADDING.get(dtype.kind, 0), dtype)
+
+    def _index(self, name: str, axes: Arrays) -> Index:
+        """Where a panel's array lies among all the labels."""
+        places = [_places(axes[dim], self.axes[dim]) for dim in self._declared[name].dims]
+        if all(isinstance(each, slice) for each in places):
+            return tuple(places)
+        return np.ix_(*(np.arange(p.stop) if isinstance(p, slice) else p for p in places))
 
 
 def stack(panels: Sequence[Panel | None], outer: dict[str, int]) -> Panel:
-    """Lay panels out over new dimensions, in row-major order, aligning their axes by label."""
-    present = {place: panel for place, panel in enumerate(panels) if panel is not None}
-    stacked = Panel()
-    sizes: dict[str, int] = {}
-    positions: dict[int, dict[str, Array | slice]] = {place: {} for place in present}
-    for dim, labels in _axes(present).items():
-        union, found = _align(dim, list(labels.values()))
-        stacked.label(dim, (dim,), union)
-        sizes[dim] = len(union)
-        for place, position in zip(labels, found, strict=True):
-            positions[place][dim] = position
-
-    declared = {name: each for panel in present.values() for name, each in panel.variables.items()}
-    for name, variable in declared.items():
-        if name in sizes:
-            continue
-        pieces = [
-            (place, _index([positions[place][dim] for dim in variable.dims]), panel)
-            for place, panel in present.items()
-            if name in panel.arrays
-        ]
-        shape = tuple(sizes[dim] for dim in variable.dims)
-        if variable.coordinate and (shared := _shared(name, pieces, shape)) is not None:
-            stacked.variables[name], stacked.arrays[name] = variable, shared
-            continue
-        values, mask = _fill(name, pieces, (math.prod(outer.values()), *shape))
-        stacked.variables[name] = variable.over(*outer)
-        stacked.arrays[name] = values.reshape((*outer.values(), *shape))
-        if mask is not None and not variable.coordinate:
-            stacked.masks[name] = mask.reshape(stacked.arrays[name].shape)
-    return stacked
+    """Lay panels out over new dimensions, aligning their axes by label."""
+    frame = Frame(panels)
+    filled = frame.fill(panels, outer)
+    variables = frame.shared.variables | filled.variables
+    return Panel(variables, frame.shared.arrays | filled.arrays, filled.masks)
 
 
-Index = tuple[Array | slice, ...]
-Piece = tuple[int, Index, Panel]
+def _equal(a: Array, b: Array) -> bool:
+    floats = a.dtype.kind == b.dtype.kind == "f"
+    return a is b or np.array_equal(a, b, equal_nan=floats)
 
 
-def _axes(panels: dict[int, Panel]) -> dict[str, dict[int, Array]]:
-    """Each dimension's labels in each panel that has it. An axis without labels is numbered."""
-    axes: dict[str, dict[int, Array]] = {}
-    for place, panel in panels.items():
-        for dim, size in panel.sizes().items():
-            labels = panel.arrays[dim] if dim in panel.arrays else np.arange(size)
-            axes.setdefault(dim, {})[place] = labels
-    return axes
+def _union(dim: str, known: Array, labels: Array) -> Array:
+    if _equal(known[: len(labels)], labels[: len(known)]):
+        return max(known, labels, key=len)
+    both = np.concatenate([known, labels])
+    return np.unique(both) if dim in TIME else factorise(both)[0]
 
 
-def _align(dim: str, axes: list[Array]) -> tuple[Array, list[Array | slice]]:
-    """The union of some axes' labels, and where each axis lies in it."""
-    longest = max(axes, key=len)
-    if all(axis is longest or np.array_equal(axis, longest[: len(axis)]) for axis in axes):
-        return longest, [slice(len(axis)) for axis in axes]
-    labels = np.concatenate(axes)
-    union, codes = np.unique(labels, return_inverse=True) if dim in TIME else factorise(labels)
-    return union, list(np.split(codes, np.cumsum([len(axis) for axis in axes])[:-1]))
-
-
-def _index(positions: list[Array | slice]) -> Index:
-    if all(isinstance(each, slice) for each in positions):
-        return tuple(positions)
-    return np.ix_(*(np.arange(p.stop) if isinstance(p, slice) else p for p in positions))
-
-
-def _padded(name: str, pieces: list[Piece], shape: tuple[int, ...], *, complete: bool) -> Array:
-    dtype = np.result_type(*{panel.arrays[name].dtype for _, _, panel in pieces})
-    if complete:
-        return np.empty(shape, dtype)
-    if dtype.kind == "u":
-        dtype = np.promote_types(dtype, np.int8)
-    return np.full(shape, PADDING[dtype.kind], dtype)
-
-
-def _fill(name: str, pieces: list[Piece], shape: tuple[int, ...]) -> tuple[Array, Array | None]:
-    complete = sum(panel.arrays[name].size for _, _, panel in pieces) == math.prod(shape)
-    complete &= not any(name in panel.masks for _, _, panel in pieces)
-    values = _padded(name, pieces, shape, complete=complete)
-    mask = None if complete else np.zeros(shape, dtype=bool)
-    for place, index, panel in pieces:
-        values[place, *index] = panel.arrays[name]
-        if mask is not None:
-            mask[place, *index] = panel.masks.get(name, True)
-    return values, mask
-
-
-def _shared(name: str, pieces: list[Piece], shape: tuple[int, ...]) -> Array | None:
-    """One coordinate for all the panels, if none of them contradicts another."""
-    values = _padded(name, pieces, shape, complete=False)
-    for _, index, panel in pieces:
-        values[index] = panel.arrays[name]
-    agreed = all(
-        np.array_equal(values[index], panel.arrays[name], equal_nan=values.dtype.kind == "f")
-        for _, index, panel in pieces
-    )
-    return values if agreed else None
+def _places(labels: Array, union: Array) -> Array | slice:
+    if _equal(labels, union[: len(labels)]):
+        return slice(len(labels))
+    order = np.argsort(union)
+    places: Array = order[np.searchsorted(union, labels.astype(union.dtype), sorter=order)]
+    return places

@@ -1,5 +1,8 @@
 """Which components and scenarios are installed, and who supplies them."""
 
+import hashlib
+import inspect
+import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -71,13 +74,16 @@ class Registry:
                     return kind
         return self.register(cls, f"{cls.__module__}.{cls.__name__}")
 
+    def entry_of(self, cls: Any) -> Entry:
+        return self.entries[cls.family, self.kind_of(cls)][0]
+
     def register(self, cls: Any, kind: str) -> str:
         key = (cls.family, kind.casefold())
         # An earlier class from Python gives way, as when a notebook's cell is run again.
         installed = [entry for entry in self.entries.get(key, []) if isinstance(entry.target, str)]
         if installed:
             raise PluginError(f"the {cls.family} {kind!r} is taken by {installed[0].package}")
-        self.entries[key] = [Entry(cls, cls.__module__)]
+        self.entries[key] = [Entry(cls, f"{cls.family} {key[1]}", _source_hash(cls))]
         return key[1]
 
     def _add_plugin(self, point: EntryPoint) -> None:
@@ -113,6 +119,17 @@ class Registry:
         for implementation in getattr(self.manager.hook, hook).get_hookimpls():
             if implementation.plugin is module:
                 yield implementation.function()
+
+
+def _source_hash(cls: type) -> str:
+    """The version of a class that is in no package."""
+    try:
+        source = inspect.getsource(sys.modules[cls.__module__]).encode()
+    except (KeyError, OSError, TypeError):  # A notebook has no file, but its code can be hashed.
+        codes = [each.__code__ for each in vars(cls).values() if inspect.isfunction(each)]
+        constants = [each for code in codes for each in code.co_consts if not inspect.iscode(each)]
+        source = repr(([(code.co_code, code.co_names) for code in codes], constants)).encode()
+    return hashlib.sha256(source).hexdigest()[:12]
 
 
 @cache

@@ -8,13 +8,17 @@ from typing import Any
 
 import xarray as xr
 
-from cogloop.errors import listed
+from cogloop import storage
+from cogloop.errors import InputError, listed
+from cogloop.execution.store import MemoryStore
+from cogloop.execution.sweep import Options, complete
 from cogloop.results import folder
 from cogloop.results.reading import problems
-from cogloop.results.trace import assemble
-from cogloop.runner import run_all
+from cogloop.results.trace import in_memory
 from cogloop.scenario.document import Scenario, Source
 from cogloop.scenario.plan import Plan
+
+LOADED_BYTES = 256 << 20
 
 
 def run(
@@ -23,19 +27,48 @@ def run(
     settings: Mapping[str, Any] | None = None,
     seeds: int | Sequence[int] | None = None,
     out: str | PathLike[str] | None = None,
+    resume: bool = False,
     overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint_every: float = 60,
 ) -> xr.DataTree:
     """Run a scenario (a path, a shipped name or a dict) and return its trace.
 
-    `settings` gives dotted keys new values, as `--set` does. Files are written only with `out`.
+    `settings` gives dotted keys new values, as `--set` does; the rest are as on the command line.
+    Files are written only with `out`, and a large trace is then opened lazily.
     """
+    options = Options(
+        resume=resume,
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
+        checkpoint_every=checkpoint_every,
+    )
     plan = Plan(Scenario.read(scenario).override(dict(settings or {}), seeds))
-    if out is not None:
-        folder.prepare(Path(out), overwrite=overwrite)
-    trace = assemble(plan, run_all(plan))
-    failures = problems(trace)
-    if out is not None:
-        failures += folder.save(trace, Path(out)).figure_errors
+    if out is None:
+        trace = _without_files(plan, options)
+        failures = problems(trace)
+    else:
+        with folder.claimed(Path(out), plan, options) as store:
+            complete(plan, store, options)
+            failures = folder.save(plan, store, Path(out)).failures
+        trace = storage.open_lazily(Path(out, folder.TRACE), "trace")
+        if trace.nbytes <= LOADED_BYTES:
+            trace.load().close()
     if failures:
         warnings.warn(f"not everything finished: {listed(failures)}", RuntimeWarning, stacklevel=2)
     return trace
+
+
+def _without_files(plan: Plan, options: Options) -> xr.DataTree:
+    import psutil
+
+    if options.resume:
+        raise InputError("needs `out`, the folder to resume", "resume")
+    if 2 * plan.trace_bytes > psutil.virtual_memory().total:
+        size = storage.in_words(plan.trace_bytes)
+        raise InputError(f"a trace of about {size} will not fit in memory; give a folder as `out`")
+    store = MemoryStore()
+    complete(plan, store, options)
+    return in_memory(plan, store)

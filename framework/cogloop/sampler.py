@@ -1,6 +1,6 @@
 """One probe's schedule and samples within one run."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -47,6 +47,15 @@ class Sampler:
         self.samples: list[Arrays] = []
         self.stamps: list[Stamp] = []
 
+    def progress(self) -> dict[str, Any]:
+        recorded = {"notes": self.notes, "samples": self.samples, "stamps": self.stamps}
+        return {"stream": self.rng.bit_generator.state, **recorded}
+
+    def restore(self, progress: dict[str, Any]) -> None:
+        self.rng.bit_generator.state = progress["stream"]
+        self.notes, self.samples = progress["notes"], progress["samples"]
+        self.stamps = [Stamp(*stamp) for stamp in progress["stamps"]]
+
     def observes(self, phase: str) -> bool:
         return not self.probe.phases or phase in self.probe.phases
 
@@ -90,24 +99,24 @@ class Sampler:
         panels = [Panel(dict(self.variables), sample) for sample in self.samples]
         axis = self.probe.axis
         panel = stack(panels, {axis: len(panels)}) if axis else panels[0]
-        for name, (dims, values) in self._coordinates(panel.sizes()).items():
+        for name, (dims, values) in self._coordinates(panel.axes()).items():
             if name not in self.variables:
                 panel.label(name, dims, values)
         return panel
 
-    def _coordinates(self, sizes: dict[str, int]) -> Coordinates:
+    def _coordinates(self, axes: Arrays) -> Coordinates:
         axis = self.probe.axis
         coordinates: Coordinates = {}
         for name in stamps_along(axis):
             values = [getattr(stamp, name) for stamp in self.stamps]
             if name != "training_stage" or any(values):
                 coordinates[name] = (axis,) if axis else (), np.array(values if axis else values[0])
-        if "item" in sizes:
+        if "item" in axes:
             coordinates |= {
                 name: (("item",), each) for name, each in self.items.coordinates.items()
             }
         for dim, labels in (("feature", self.model.features), ("target", self.model.classes)):
-            if sizes.get(dim) == len(labels):
+            if dim in axes and len(axes[dim]) == len(labels):
                 coordinates[dim] = (dim,), labels
         return coordinates
 

@@ -1,10 +1,12 @@
 """Using several cores in ways that cannot change a result."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,9 +15,15 @@ from cogloop.errors import InputError
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")
 
+_thread_limit = ContextVar("thread_limit", default=0)
+_blas_lock = threading.Lock()
+_blas_holds: list[Any] = []
+
 
 def thread_count() -> int:
     """The threads that this process may use: COGLOOP_THREADS, or else one for each core."""
+    if limit := _thread_limit.get():
+        return limit
     if not (given := os.environ.get("COGLOOP_THREADS")):
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
@@ -43,10 +51,30 @@ def map_tiles(work: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator
         yield from (each.result() for each in pending)
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def limited_threads(count: int) -> Iterator[None]:
+    """Keep to a worker's share of the cores."""
+    token = _thread_limit.set(count)
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread: it rounds differently with each number of threads."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
+    # The setting is the process's, so whichever thread leaves last restores the first value.
+    with _blas_lock:
+        _blas_holds.append(
+            None if _blas_holds else _thread_pools().limit(limits=1, user_api="blas")
+        )
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            if first := _blas_holds.pop():
+                first.restore_original_limits()
 
 
 @cache

@@ -74,6 +74,9 @@ class TrialRecord(Probe):
             name: Variable("trial", coordinate=True) for name in labels
         }
 
+    def sizes(self, trials: int) -> dict[str, int]:
+        return {"trial": trials}
+
     def follows(self) -> tuple[str, ...]:
         return _several(self.variable)
 

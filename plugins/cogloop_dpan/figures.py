@@ -53,8 +53,8 @@ class Weights(Figure):
             with located("stages"):
                 find(layout, f"{self.stages}/share")
         for name in self.where:
-            if safe_name(name) not in dims[:-2]:
-                raise InputError(unknown("dimension", name, dims[:-2]), "where")
+            if safe_name(name) not in (outer := dims[: dims.index("seed") + 1]):
+                raise InputError(unknown("dimension", name, outer), "where")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
@@ -65,12 +65,16 @@ class Weights(Figure):
                 yield cls(value=f"{group}/weights", stages=stages)
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
-        weights = masked(trace, self.value)
-        for name, wanted in self.where.items():
-            dim = safe_name(name)
-            weights = weights.isel({dim: among(weights[dim].values, wanted, dim)})
-        run = {dim: weights[dim].values[0] for dim in (*sweep_dims(trace), "seed")}
-        weights = weights.sel(run).dropna("unit", how="all")
+        runs, where = (
+            trace.children["runs"].to_dataset(),
+            {safe_name(k): v for k, v in self.where.items()},
+        )
+        run = {
+            dim: labels[among(labels, where[dim], dim)][0] if dim in where else labels[0]
+            for dim in (*sweep_dims(trace), "seed")
+            for labels in [runs[dim].values]
+        }
+        weights = masked(trace, self.value, run).dropna("unit", how="all")
         moments = self._moments(trace, weights, run)
 
         named = weights.sizes["feature"] <= MOST_FEATURE_NAMES
@@ -97,7 +101,7 @@ class Weights(Figure):
         last = weights.sizes[time] - 1
         samples = {"halfway": last // 2, "first sample": 0, "last sample": last}
         if self.stages and time == "trial":
-            share = masked(trace, f"{self.stages}/share").sel(run).dropna("trial")
+            share = masked(trace, f"{self.stages}/share", run).dropna("trial")
             share = share.sel(trial=weights["trial"].values, method="nearest")
             # Of the samples at a stage's height, those nearest to Stage 2 differ from it least.
             samples = {

@@ -66,12 +66,21 @@ class DPAN(Learner):
 
     def declare_responses(self) -> Variables:
         return {
-            "winner": Variable(help="the first unit to answer"),
-            "answers": Variable("step", help="the episode's winners in order, then -1"),
+            "winner": Variable(help="the first unit to answer", itemsize=4),
+            "answers": Variable("step", help="the episode's winners in order, then -1", itemsize=4),
             "mismatch": Variable(help="mean absolute difference from the first winner's weights"),
             "residual": Variable("feature", help="the cue after the first inhibition, or zeros"),
-            "dominant": Variable("nominal", "feature", help="the first two winners' properties"),
+            "dominant": Variable(
+                "nominal", "feature", help="the first two winners' properties", itemsize=1
+            ),
         }
+
+    def sizes(self, items: Items) -> dict[str, int]:
+        return {"unit": self.units, "step": self._steps, "lag": 2, "nominal": 2}
+
+    @property
+    def _steps(self) -> int:
+        return min(self.max_winners or self.units, self.units)
 
     def check(self, items: Items) -> None:
         if items.values.ndim != 2:
@@ -102,9 +111,8 @@ class DPAN(Learner):
         tokens.flags.writeable = False
         trials, features = tokens.shape
         rows = {name: trials * (name in block.wanted) for name in Record._fields}
-        steps = min(self.max_winners or self.units, self.units)
         record = Record(
-            answers=np.full((trials, steps), -1, dtype=np.int32),
+            answers=np.full((trials, self._steps), -1, dtype=np.int32),
             mismatch=np.zeros(rows["mismatch"]),
             residual=np.zeros((rows["residual"], features)),
             dominant=np.zeros((rows["dominant"], 2, features), dtype=bool),

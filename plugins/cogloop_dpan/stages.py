@@ -61,6 +61,9 @@ class Stages(Probe):
             **{dim: Variable(dim, coordinate=True) for dim in ("trial", "stage", leaf)},
         }
 
+    def sizes(self, trials: int) -> dict[str, int]:
+        return {"trial": -(-trials // self.window), "stage": len(STAGES)}
+
     def follows(self) -> tuple[str, ...]:
         return ("dominant",)
 

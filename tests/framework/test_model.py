@@ -5,6 +5,7 @@ import xarray as xr
 
 import cogloop
 from cogloop import InputError
+from cogloop.packing import pack, unpack
 from cogloop_basics import Subtract, Taxonomy
 from cogloop_dpan import DPAN
 from toys import Familiar, Means, Tally, scenario
@@ -91,9 +92,8 @@ def test_files_that_are_not_models_are_refused(tmp_path):
     cogloop.run(scenario(), out=tmp_path)
     cogloop.train(Tally(), np.ones((2, 2))).save(tmp_path / "m")
     (tmp_path / "cut").write_bytes((tmp_path / "m").read_bytes()[:900])
-    later = xr.load_datatree(tmp_path / "m")
-    later.attrs["format_version"] = 2
-    later.to_netcdf(tmp_path / "later")
+    later = unpack(tmp_path / "m", "model") | {"format_version": 2}
+    (tmp_path / "later").write_bytes(pack({"model": later}))
     problems = {
         "trace.nc": "not a cogloop model",
         "cut": "damaged",

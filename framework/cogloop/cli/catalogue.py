@@ -17,6 +17,7 @@ from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan, Study
 from cogloop.spec import describe_type, parameters, to_table
+from cogloop.storage import in_words
 
 TABLES: dict[str, type] = {"scenario": Study, "training": Phase, "phases": Phase, "claims": Claim}
 FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stopping", "analysis")
@@ -72,6 +73,7 @@ def show_plan(plan: Plan) -> None:
         say(f"  Sweep: {axis.name} over {listed(axis.levels)}")
     conditions, seeds = len(plan.conditions), len(plan.seeds)
     say(f"  Runs:  {conditions * seeds} (conditions: {conditions}, seeds: {seeds})")
+    say(f"  Trace: about {in_words(plan.trace_bytes)}")
 
 
 def show_layout(layout: Layout) -> None:

@@ -1,7 +1,9 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
 import io
+import shutil
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +12,21 @@ import typer
 from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
 from cogloop.errors import CogloopError, InputError, unknown
+from cogloop.execution.sweep import Options
 from cogloop.registry import registry
 from cogloop.results import folder
 from cogloop.scenario.document import Scenario, parse_setting
 from cogloop.scenario.plan import Plan
+from cogloop.storage import in_words
 
 RESULTS = Path("results")
+
+
+class FigureFormat(StrEnum):
+    PDF = "pdf"
+    SVG = "svg"
+    PNG = "png"
+
 
 app = typer.Typer(
     help="Run models of category learning from scenario files.",
@@ -38,6 +49,14 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="Where the results go. [default: a new folder in results/]"),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Run only what the folder still lacks.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Local processes. [default: as many as pay off]")
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+CheckpointEvery = Annotated[
+    float, typer.Option(metavar="SECONDS", help="The least time between a run's checkpoints.")
+]
 
 
 @app.command()
@@ -46,16 +65,26 @@ def run(
     out: Out = None,
     settings: Settings = None,
     seeds: Seeds = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
     overwrite: Overwrite = False,
+    checkpoint_every: CheckpointEvery = 60,
 ) -> None:
     """Run a scenario, and write its trace, claims and report."""
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        overwrite=overwrite,
+        checkpoint_every=checkpoint_every,
+    )
     plan = _plan(scenario, settings, seeds)
-    out = out or _default_folder(Path(scenario).stem, overwrite=overwrite)
-    folder.prepare(out, overwrite=overwrite)
+    out = out or folder.numbered(RESULTS / Path(scenario).stem, options)
 
     from cogloop.cli.execution import execute
 
-    if execute(plan, out).failures:
+    if execute(plan, out, options).failures:
         raise typer.Exit(1)
 
 
@@ -65,6 +94,12 @@ def check(scenario: ScenarioName, settings: Settings = None, seeds: Seeds = None
     plan = _plan(scenario, settings, seeds)
     catalogue.show_plan(plan)
     catalogue.show_layout(plan.layout)
+    if 2 * plan.trace_bytes > (free := shutil.disk_usage(Path()).free):
+        raise InputError(
+            f"the trace and the saved runs need about {in_words(2 * plan.trace_bytes)}, but this "
+            f"disk has {in_words(free)} free; record less, or run it with --out on another disk",
+            file=scenario,
+        )
     say("The scenario is ready to run.", style="green")
 
 
@@ -83,11 +118,16 @@ def describe(
 
 
 @app.command()
-def report(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def report(
+    directory: Annotated[Path, typer.Argument(metavar="DIR")],
+    figures: Annotated[
+        FigureFormat | None, typer.Option(help="Save each figure in DIR/figures too.")
+    ] = None,
+) -> None:
     """Rebuild report.html and claims.csv from the trace in a folder."""
     from cogloop.cli.execution import rebuild
 
-    if rebuild(directory).failures:
+    if rebuild(directory, figures).failures:
         raise typer.Exit(1)
 
 
@@ -98,9 +138,13 @@ def replicate(
     ] = None,
     out: Out = None,
     seeds: Seeds = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Run the shipped scenarios, and fail if any verdict is not the one expected."""
+    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
     shipped = list(registry().scenarios)
     names = [
         name for name in shipped if topic is None or f"{name}/".startswith(f"{topic.strip('/')}/")
@@ -108,13 +152,13 @@ def replicate(
     if not names:
         topics = dict.fromkeys(name.split("/")[0] for name in shipped)
         raise InputError(unknown("topic", topic, [*topics, *shipped]))
-    out = out or _default_folder("replication", overwrite=overwrite)
+    out = out or folder.numbered(RESULTS / "replication", options)
     for name in names:
-        folder.prepare(out / name, overwrite=overwrite)
+        folder.refuse_to_replace(out / name, options)
 
     from cogloop.cli.execution import replicate_all
 
-    raise typer.Exit(replicate_all(names, out, seeds))
+    raise typer.Exit(replicate_all(names, out, seeds, options))
 
 
 def main() -> None:
@@ -135,7 +179,3 @@ def _report_broken_plugins() -> None:
 
 def _plan(scenario: str, settings: list[str] | None, seeds: int | None) -> Plan:
     return Plan(Scenario.read(scenario).override(dict(map(parse_setting, settings or [])), seeds))
-
-
-def _default_folder(name: str, *, overwrite: bool) -> Path:
-    return RESULTS / name if overwrite else folder.unused(RESULTS / name)

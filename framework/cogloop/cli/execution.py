@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import xarray as xr
 from rich import progress
@@ -13,14 +12,14 @@ from cogloop import storage
 from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
 from cogloop.errors import CogloopError
+from cogloop.execution.sweep import Options, complete
 from cogloop.hooks import hook
 from cogloop.registry import registry
 from cogloop.results import folder
-from cogloop.results.reading import problems, runs_of
-from cogloop.results.report import remarks
-from cogloop.results.trace import assemble
-from cogloop.results.verdicts import Verdict, shown
-from cogloop.runner import run_all
+from cogloop.results.folder import Outcome
+from cogloop.results.reading import runs_of
+from cogloop.results.report import remarks, save_figures
+from cogloop.results.verdicts import shown
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
 
@@ -28,37 +27,43 @@ COLOURS = {"holds": "green", "differs": "yellow", "missing": "red"}
 SHOWN_FAILURES = 5
 
 
-class Outcome(NamedTuple):
-    verdicts: list[Verdict]
-    failures: list[str]
+def execute(plan: Plan, out: Path, options: Options) -> Outcome:
+    with folder.claimed(out, plan, options) as store:
+        show_plan(plan)
+        try:
+            with _progress_bars() as bars:
+                complete(plan, store, options, bars.advance)
+            with errors.status("Writing the results"):
+                outcome = folder.save(plan, store, out)
+        except BaseException:
+            errors.print(
+                f"Stopped. The finished runs are saved in {out}; --resume goes on from them."
+            )
+            raise
+    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+        _summarise(trace, outcome, out)
+    return outcome
 
 
-def execute(plan: Plan, out: Path) -> Outcome:
-    show_plan(plan)
-    with _progress_bars(len(plan.conditions) * len(plan.seeds)):
-        records = list(run_all(plan))
-    with errors.status("Writing the results"):
-        trace = assemble(plan, records)
-        reported = folder.save(trace, out)
-    return _summarise(trace, reported, out)
+def rebuild(out: Path, figure_format: str | None) -> Outcome:
+    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+        outcome = folder.write_report(trace, out)
+        _summarise(trace, outcome, out)
+        for path in save_figures(trace, out / "figures", figure_format) if figure_format else ():
+            say(f"  {path}")
+    return outcome
 
 
-def rebuild(out: Path) -> Outcome:
-    trace = storage.read(out / folder.TRACE, "trace")
-    return _summarise(trace, folder.write_report(trace, out), out)
-
-
-def replicate_all(names: list[str], out: Path, seeds: int | None) -> int:
+def replicate_all(names: list[str], out: Path, seeds: int | None, options: Options) -> int:
     """Run each scenario that can run, and give the exit status."""
     verdicts, failed, refused = [], [], []
     for name in names:
         try:
-            plan = Plan(Scenario.read(name).override({}, seeds))
+            outcome = execute(Plan(Scenario.read(name).override({}, seeds)), out / name, options)
         except CogloopError as error:
             errors.print(f"error: {error}\n")
             refused.append(name)
             continue
-        outcome = execute(plan, out / name)
         verdicts += outcome.verdicts
         failed += [name] if outcome.failures else []
         say()
@@ -72,25 +77,30 @@ def replicate_all(names: list[str], out: Path, seeds: int | None) -> int:
 
 
 class _Bars:
-    def __init__(self, bars: progress.Progress, runs: int) -> None:
-        self.bars = bars
-        self.sweep, self.run = bars.add_task("all runs", total=runs), bars.add_task("", total=1)
+    """One for the sweep and, while runs take place in this process, one for the run."""
+
+    def __init__(self, bars: progress.Progress) -> None:
+        self.bars, self.begun = bars, False
+        self.sweep, self.run = bars.add_task(""), bars.add_task("", total=1, visible=False)
+
+    def advance(self, done: int, total: int) -> None:
+        if done and not self.begun:
+            say(f"  Saved: {done} of {total} distinct runs, which are not run again")
+        self.begun = True
+        self.bars.update(self.sweep, completed=done, total=total, description="all runs")
+        self.bars.update(self.run, visible=False)
 
     @hook
     def cogloop_run_start(self, run: str) -> None:
-        self.bars.update(self.run, description=run, completed=0)
+        self.bars.update(self.run, description=run, completed=0, visible=True)
 
     @hook
     def cogloop_epoch_end(self, done: float) -> None:
         self.bars.update(self.run, completed=done * 0.999)  # A finished bar would stop its clock.
 
-    @hook
-    def cogloop_run_end(self) -> None:
-        self.bars.advance(self.sweep)
-
 
 @contextmanager
-def _progress_bars(runs: int) -> Iterator[None]:
+def _progress_bars() -> Iterator[_Bars]:
     with progress.Progress(
         progress.BarColumn(bar_width=24),
         progress.TaskProgressColumn(),
@@ -98,34 +108,34 @@ def _progress_bars(runs: int) -> Iterator[None]:
         progress.TextColumn("{task.description}", markup=False),
         console=errors,
         transient=True,
+        redirect_stdout=console.is_terminal,
         refresh_per_second=5,
     ) as bars:
-        listener = _Bars(bars, runs)
+        listener = _Bars(bars)
         registry().manager.register(listener)
         try:
-            yield
+            yield listener
         finally:
             registry().manager.unregister(listener)
 
 
-def _summarise(trace: xr.DataTree, reported: folder.Reported, out: Path) -> Outcome:
-    for line in (lines := remarks(trace)):
+def _summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
+    for line in remarks(trace):
         say(line)
-    if reported.verdicts:
+    if outcome.verdicts:
         table = columns("claim", "published", "measured", "verdict")
-        for each in reported.verdicts:
+        for each in outcome.verdicts:
             verdict = Text(each.verdict, style=COLOURS[each.verdict])
             verdict.append(" (unexpected)" if each.surprising else "", style="red")
             claim = each.claim + (f" [{each.note}]" if each.verdict == "missing" else "")
             table.add_row(claim, shown(each.published), shown(each.measured), verdict)
-        console.print(*([""] if lines else []), table, "", sep="\n")
-    failures = problems(trace) + reported.figure_errors
-    for line in failures[:SHOWN_FAILURES]:
+        say()
+        console.print(table)
+    for line in outcome.failures[:SHOWN_FAILURES]:
         errors.print(f"failed: {line}")
-    if more := len(failures[SHOWN_FAILURES:]):
+    if more := len(outcome.failures[SHOWN_FAILURES:]):
         errors.print(f"failed: {more} more; see the report")
     finished = runs_of(trace)["status"] == "finished"
-    say(f"{int(finished.sum())} of {finished.size} runs finished. The results are in {out}")
+    say(f"\n{int(finished.sum())} of {finished.size} runs finished. The results are in {out}")
     for name in folder.RESULTS:
         say(f"  {out / name}")
-    return Outcome(reported.verdicts, failures)

@@ -61,6 +61,10 @@ class Learner(Component, ABC):
         """Give each trial's responses. The state is read-only."""
         return self._trial_by_trial(state, block, learning=False)
 
+    def sizes(self, items: Items) -> Mapping[str, int]:
+        """The lengths of its own dimensions, from which a trace's size is estimated."""
+        return {}
+
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
         """Divide a learning phase that asks for `epochs`, each of so many trials."""
         return (Stage(self.usual_epochs if epochs is None else epochs),)
@@ -68,7 +72,10 @@ class Learner(Component, ABC):
     def stage_inputs(
         self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
     ) -> Inputs:
-        """What a stage learns from, such as the activity of the layers below it."""
+        """What a stage learns from, such as the activity of the layers below it.
+
+        Use only what this stage leaves alone: a run that is resumed within it asks again.
+        """
         return inputs
 
     def converged(self, state: Arrays, stage: Stage) -> bool:

@@ -91,6 +91,10 @@ class Probe(Component, ABC):
     def observe(self, moment: Moment) -> Mapping[str, Any]:
         """Take one sample."""
 
+    def sizes(self, trials: int) -> Mapping[str, int]:
+        """The lengths of its own dimensions after so many trials, to estimate a trace's size."""
+        return {}
+
     def follows(self) -> tuple[str, ...]:
         """The responses that it needs from every trial."""
         return ()

@@ -1,15 +1,20 @@
-"""The output folder: trace.nc, claims.csv and report.html."""
+"""The output folder: trace.nc, claims.csv, report.html, and the runs that they were made from."""
 
 from __future__ import annotations
 
 import csv
 import itertools
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cogloop import storage
 from cogloop.errors import InputError
+from cogloop.execution.store import FolderStore
+from cogloop.execution.sweep import Options
+from cogloop.results.reading import problems
+from cogloop.scenario.plan import Plan
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -17,54 +22,95 @@ if TYPE_CHECKING:
     from cogloop.results.verdicts import Verdict
 
 TRACE, CLAIMS, REPORT = RESULTS = ("trace.nc", "claims.csv", "report.html")
+SAVED_RUNS = "saved-runs"
 COLUMNS = ("claim", "source", "published", "measured", "verdict", "expected")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class Reported(NamedTuple):
+class Outcome(NamedTuple):
     verdicts: list[Verdict]
-    figure_errors: list[str]
+    failures: list[str]
+    """The runs, analyses and figures that failed."""
 
 
-def unused(folder: Path) -> Path:
-    """`folder` or, if that exists, the first of `folder-2`, `folder-3`... that does not."""
-    numbered = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([folder], numbered) if not each.exists())
+def numbered(folder: Path, options: Options) -> Path:
+    """The first of `folder`, `folder-2`... that is new; to resume or overwrite, the last used."""
+    names = (
+        folder if n == 1 else folder.with_name(f"{folder.name}-{n}") for n in itertools.count(1)
+    )
+    used = list(itertools.takewhile(Path.exists, names))
+    if used and (options.resume or options.overwrite):
+        return used[-1]
+    return folder.with_name(f"{folder.name}-{len(used) + 1}") if used else folder
 
 
-def prepare(folder: Path, *, overwrite: bool) -> None:
-    """Make sure, before the work, that its results can be written and will replace nothing."""
-    if not overwrite and any((folder / name).exists() for name in RESULTS):
+def refuse_to_replace(folder: Path, options: Options) -> None:
+    begun = FolderStore(folder / SAVED_RUNS).is_begun()
+    if options.overwrite or (begun and options.resume):
+        return
+    if begun or any((folder / name).exists() for name in RESULTS):
+        way_on = "add to it with --resume, " if begun else ""
         raise InputError(
-            "holds an earlier result; choose another folder, or replace it with --overwrite",
+            f"holds an earlier result; choose another folder, {way_on}or replace it with "
+            "--overwrite",
             file=str(folder),
         )
+
+
+@contextmanager
+def claimed(folder: Path, plan: Plan, options: Options) -> Iterator[FolderStore]:
+    """Take a folder for this plan alone, if its results will fit and replace nothing."""
+    import filelock
+
+    store = FolderStore(folder / SAVED_RUNS)
+    refuse_to_replace(folder, options)
+    storage.require_space(folder, 2 * plan.trace_bytes - store.size())  # The runs, and the trace.
+    lock = filelock.FileLock(store.folder / "lock")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        store.folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError("is in use by another cogloop command", file=str(folder)) from error
     except OSError as error:
         raise InputError(
             f"cannot write results here: {error.strerror}", file=str(folder)
         ) from error
+    try:
+        refuse_to_replace(folder, options)  # Another command may have got in before the lock.
+        for place in (folder, store.folder):
+            for draft in place.glob(f"*{storage.DRAFT}"):
+                draft.unlink(missing_ok=True)
+        if options.resume and store.is_begun():
+            store.resume(plan)
+        else:
+            store.begin(plan)
+        yield store
+    finally:
+        lock.release()
 
 
-def save(trace: xr.DataTree, folder: Path) -> Reported:
-    storage.write(trace, folder / TRACE)
-    return write_report(trace, folder)
+def save(plan: Plan, store: FolderStore, folder: Path) -> Outcome:
+    from cogloop.results import trace
+
+    trace.write(plan, store, folder / TRACE)
+    with storage.open_lazily(folder / TRACE, "trace") as written:
+        return write_report(written, folder)
 
 
-def write_report(trace: xr.DataTree, folder: Path) -> Reported:
+def write_report(trace: xr.DataTree, folder: Path) -> Outcome:
     from cogloop.results.report import draw_all, page
     from cogloop.results.verdicts import verdicts
 
     judged, pictures = verdicts(trace), draw_all(trace)
-    with storage.replacing(folder / CLAIMS) as draft:  # noqa: SIM117
-        with draft.open("w", newline="", encoding="utf-8") as file:
-            rows = ([_cell(getattr(each, column)) for column in COLUMNS] for each in judged)
-            csv.writer(file).writerows([COLUMNS, *rows])
+    with (
+        storage.replacing(folder / CLAIMS) as draft,
+        draft.open("w", newline="", encoding="utf-8") as file,
+    ):
+        rows = ([_cell(getattr(each, column)) for column in COLUMNS] for each in judged)
+        csv.writer(file).writerows([COLUMNS, *rows])
     with storage.replacing(folder / REPORT) as draft:
         draft.write_text(page(trace, judged, pictures), encoding="utf-8")
-    return Reported(judged, [f"figure: {each.error}" for each in pictures if each.error])
+    return Outcome(judged, problems(trace) + [f"figure: {p.error}" for p in pictures if p.error])
 
 
 def _cell(value: float | str) -> float | str:

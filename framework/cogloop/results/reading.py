@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import itertools
 import json
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cogloop.errors import InputError, unknown
 from cogloop.interfaces.analysis import split_value
@@ -16,8 +19,6 @@ if TYPE_CHECKING:
 
 def recorded(trace: xr.DataTree, value: str) -> tuple[xr.DataArray, xr.DataArray]:
     """The values of "GROUP/VARIABLE" as stored, and which of them are not padding."""
-    import xarray as xr
-
     group, name = split_value(value)
     if group not in trace.children:
         raise InputError(unknown("group", group, trace.children))
@@ -26,12 +27,17 @@ def recorded(trace: xr.DataTree, value: str) -> tuple[xr.DataArray, xr.DataArray
         raise InputError(dataset.attrs.get("error") or unknown("variable", name, dataset.data_vars))
     values = dataset[name]
     mask = values.attrs.get("mask")
-    return values, dataset[mask] if mask else xr.ones_like(values, dtype=bool)
+    return values, dataset[mask] if mask else values.copy(
+        deep=False, data=np.broadcast_to(True, values.shape)
+    )
 
 
-def masked(trace: xr.DataTree, value: str) -> xr.DataArray:
-    """The values of "GROUP/VARIABLE" as floats, with NaN for padding, so that means skip it."""
-    values, valid = recorded(trace, value)
+def masked(trace: xr.DataTree, value: str, labels: Mapping[str, Any] | None = None) -> xr.DataArray:
+    """The values of "GROUP/VARIABLE" as floats, with NaN for padding, so that means skip it.
+
+    `labels` are selected first, so that no more of a large trace is read.
+    """
+    values, valid = (each.sel(labels or {}) for each in recorded(trace, value))
     return values.astype(float).where(valid)
 
 

@@ -6,17 +6,22 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+import matplotlib
+import matplotlib.figure
 import xarray as xr
 
-from cogloop.errors import PluginError
+from cogloop import storage
+from cogloop.arrays import safe_name
+from cogloop.errors import PluginError, failure
 from cogloop.interfaces.analysis import Figure
 from cogloop.registry import registry
 from cogloop.results.reading import problems, runs_of, scenario_of, sweep_dims
 from cogloop.results.verdicts import Verdict, shown
-from cogloop.runner import failure
+from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Study
 from cogloop.spec import Origin
 
@@ -31,8 +36,33 @@ class Picture(NamedTuple):
 
 def figures(trace: xr.DataTree) -> list[Figure]:
     """The figures that a trace's scenario names or, if it names none, all that suit it."""
+    return list(_named_figures(trace).values())
+
+
+def draw(trace: xr.DataTree) -> dict[str, matplotlib.figure.Figure]:
+    """Those figures, drawn, by name."""
+    return {name: figure.draw(trace) for name, figure in _named_figures(trace).items()}
+
+
+def save_figures(trace: xr.DataTree, folder: Path, ending: str) -> Iterator[Path]:
+    folder.mkdir(exist_ok=True)
+    for name, figure in draw(trace).items():
+        path = folder / f"{safe_name(name)}.{ending}"
+        # Journals refuse Type 3 fonts, and text in an SVG should stay editable.
+        with (
+            matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}),
+            storage.replacing(path) as draft,
+        ):
+            figure.savefig(draft, format=ending, dpi=300)
+        yield path
+
+
+def _named_figures(trace: xr.DataTree) -> dict[str, Figure]:
     study = Study.of({"figures": scenario_of(trace)["figures"]}, Origin())
-    return list(study.figures.values() or _suggested(trace))
+    return study.figures or {
+        f"{number}-{registry().kind_of(type(figure))}": figure
+        for number, figure in enumerate(_suggested(trace), start=1)
+    }
 
 
 def remarks(trace: xr.DataTree) -> list[str]:
@@ -55,7 +85,7 @@ def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -
     scenario, runs = scenario_of(trace), runs_of(trace)
     return environment.from_string(source).render(
         scenario=scenario,
-        scenario_text=json.dumps(scenario, indent=2, ensure_ascii=False),
+        scenario_text=Scenario(scenario).to_toml(),
         runs=runs["status"].size,
         seeds=runs.sizes["seed"],
         sweep={dim: runs[dim].values.tolist() for dim in sweep_dims(trace)},

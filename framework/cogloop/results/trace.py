@@ -1,62 +1,110 @@
 """The trace: all the runs of a sweep, and its analyses, as one labelled tree."""
 
-import hashlib
 import json
 import platform
-from collections.abc import Iterable
-from importlib.metadata import version
+from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 
+import h5netcdf
+import h5py
 import numpy as np
 import xarray as xr
 
 from cogloop import storage
-from cogloop.arrays import Array, safe_name
-from cogloop.panel import Panel, stack
+from cogloop.arrays import safe_name
+from cogloop.errors import failure
+from cogloop.execution.store import MemoryStore
+from cogloop.execution.sweep import job_of
+from cogloop.panel import Frame, Panel
 from cogloop.registry import registry
-from cogloop.runner import Record, failure
 from cogloop.scenario.plan import Plan
-from cogloop.spec import to_table
 from cogloop.threads import one_blas_thread
 
-LIBRARIES = ("cogloop", "numba", "numpy", "pandas", "scipy", "xarray")
+SLAB_BYTES = 32 << 20
 
 
-def assemble(plan: Plan, records: Iterable[Record]) -> xr.DataTree:
-    runs = {(record.condition, record.seed): record for record in records}
-    files = dict.fromkeys(file for record in runs.values() for file in record.files)
-    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan, files)))
-    sweep = {axis.name: np.array(list(axis.levels)) for axis in plan.axes}
-    conditions = range(len(plan.conditions))
-    probes = {safe_name(n): p for c in plan.conditions for n, p in c.experiment.probes.items()}
-    for group in ("runs", *probes):
-        kept = [
-            probe.first_seeds or len(plan.seeds)
-            for condition in plan.conditions
-            for name, probe in condition.experiment.probes.items()
-            if safe_name(name) == group
-        ]
-        seeds = plan.seeds[: max(kept, default=None)]
-        panels = [runs[each, seed].groups.get(group) for each in conditions for seed in seeds]
-        dataset = _dataset(panels, {**sweep, "seed": np.array(seeds)})
-        if group in probes:
-            dataset.attrs["probe"] = registry().kind_of(type(probes[group]))
-        trace[group] = dataset
-    folder = plan.scenario.origin.folder
-    settings = np.array([json.dumps(to_table(each.experiment, folder)) for each in plan.conditions])
-    trace["runs"]["settings"] = xr.Variable(
-        list(sweep),
-        settings.astype(object).reshape([len(labels) for labels in sweep.values()]),
-        {"description": "every parameter of the condition, as JSON"},
+class Group:
+    """One probe's samples from every run, or the group `runs`, read from the store in slabs."""
+
+    def __init__(self, name: str, plan: Plan, store: MemoryStore, keys: np.ndarray) -> None:
+        self.name, self.plan, self.store = name, plan, store
+        seeds = plan.seeds[: plan.seeds_recorded(name)]
+        self.keys = keys[..., : len(seeds)]
+        self.outer = {axis.name: np.array(list(axis.levels)) for axis in plan.axes}
+        self.outer["seed"] = np.array(seeds)
+        self.frame = Frame(self._panels(self.keys))
+
+    def skeleton(self) -> xr.Dataset:
+        """The group without the variables that each run has its own of."""
+        dataset = _dataset(self.frame.shared).assign_coords(self.outer)
+        if self.name != "runs":
+            return dataset.assign_attrs(
+                probe=registry().kind_of(type(self.plan.probes[self.name][0]))
+            )
+        settings = np.array([each.settings for each in self.plan.conditions], dtype=object)
+        about = {"description": "every parameter of the condition, as JSON"}
+        return dataset.assign(
+            settings=(list(self.outer)[:-1], settings.reshape(self.keys.shape[:-1]), about)
+        )
+
+    def slab(self, index: tuple[slice, ...] = ()) -> xr.Dataset:
+        """Those variables, for a block of the runs."""
+        keys = self.keys[index]
+        return _dataset(
+            self.frame.fill(self._panels(keys), dict(zip(self.outer, keys.shape, strict=True)))
+        )
+
+    def bytes_a_run(self) -> int:
+        frame = self.frame
+        return sum(
+            prod(frame.shape(name)) * (frame.dtype(name).itemsize + frame.has_mask(name))
+            for name in frame.stacked
+        )
+
+    def _panels(self, keys: np.ndarray) -> Iterator[Panel | None]:
+        return (self.store.panel(key, self.name) for key in keys.flat)
+
+
+def groups(plan: Plan, store: MemoryStore) -> list[Group]:
+    places = range(len(plan.seeds))
+    keys = np.array(
+        [[job_of(plan, each, p).key for p in places] for each in plan.conditions], object
     )
+    keys = keys.reshape([*(len(axis.levels) for axis in plan.axes), len(places)])
+    return [Group(name, plan, store, keys) for name in ("runs", *plan.probes)]
+
+
+def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
+    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)))
+    for group in groups(plan, store):
+        skeleton, slab = group.skeleton(), group.slab()
+        trace[group.name] = skeleton.assign_coords(slab.coords).assign(slab.data_vars)
     _analyse(plan, trace)
     return trace
 
 
-def _dataset(panels: list[Panel | None], outer: dict[str, Array]) -> xr.Dataset:
-    panel = stack(panels, {dim: len(labels) for dim, labels in outer.items()})
+def write(plan: Plan, store: MemoryStore, path: Path) -> None:
+    """Write the trace while holding no more than a slab of it."""
+    every = groups(plan, store)
+    storage.require_space(path.parent, sum(each.bytes_a_run() * each.keys.size for each in every))
+    skeletons = {"/": xr.Dataset(attrs=_provenance(plan))} | {g.name: g.skeleton() for g in every}
+    with storage.replacing(path) as draft:
+        xr.DataTree.from_dict(skeletons).to_netcdf(draft, engine="h5netcdf")
+        with h5netcdf.File(draft, "a") as file:
+            for group in every:
+                for index in _slabs(group.keys.shape, group.bytes_a_run()):
+                    _write_slab(file[group.name], group.slab(index), index)
+        if plan.study.analyses:
+            with storage.open_lazily(draft, "trace") as trace:
+                results = {name: trace[name].to_dataset().load() for name in _analyse(plan, trace)}
+            for name, dataset in results.items():
+                dataset.drop_encoding().to_netcdf(draft, mode="a", group=name, engine="h5netcdf")
+
+
+def _dataset(panel: Panel) -> xr.Dataset:
     data: dict[str, xr.Variable] = {}
-    coordinates = {dim: xr.Variable(dim, labels) for dim, labels in outer.items()}
+    coordinates: dict[str, xr.Variable] = {}
     for name, declared in panel.variables.items():
         variable = xr.Variable(declared.dims, panel.arrays[name], storage.described(declared))
         (coordinates if declared.coordinate else data)[name] = variable
@@ -67,7 +115,33 @@ def _dataset(panels: list[Panel | None], outer: dict[str, Array]) -> xr.Dataset:
     return xr.Dataset(data, coordinates)
 
 
-def _analyse(plan: Plan, trace: xr.DataTree) -> None:
+def _slabs(shape: tuple[int, ...], cell_bytes: int) -> Iterator[tuple[slice, ...]]:
+    """Cover an array with blocks of up to SLAB_BYTES, or of one cell if that is larger."""
+    row_bytes = cell_bytes * prod(shape[1:])
+    rows = max(1, SLAB_BYTES // max(1, row_bytes))
+    for start in range(0, shape[0], rows):
+        inner = _slabs(shape[1:], cell_bytes) if row_bytes > SLAB_BYTES and shape[1:] else [()]
+        yield from ((slice(start, start + rows), *rest) for rest in inner)
+
+
+def _write_slab(group: h5netcdf.Group, slab: xr.Dataset, index: tuple[slice, ...]) -> None:
+    """Write with the conventions by which xarray restores booleans, text and coordinates."""
+    for name, variable in slab.variables.items():
+        values, about = variable.values, dict(variable.attrs)
+        if values.dtype.kind == "b":
+            values, about["dtype"] = values.view(np.int8), "bool"
+        elif values.dtype.kind == "U":
+            values = values.astype(h5py.string_dtype())
+        if name not in group.variables:
+            group.create_variable(name, variable.dims, values.dtype).attrs.update(about)
+            if name in slab.coords:
+                group.attrs["coordinates"] = f"{group.attrs.get('coordinates', '')} {name}".strip()
+        if values.size:
+            group.variables[name][index] = values
+
+
+def _analyse(plan: Plan, trace: xr.DataTree) -> list[str]:
+    """Add the analyses to a trace, and give the names of their groups."""
     for name, analysis in plan.study.analyses.items():
         try:
             with one_blas_thread():
@@ -75,26 +149,14 @@ def _analyse(plan: Plan, trace: xr.DataTree) -> None:
         except Exception as error:  # The runs are worth keeping whatever an analysis does.
             results = xr.Dataset(attrs={"error": failure(error)})
         trace[safe_name(name)] = results.assign_attrs(analysis=registry().kind_of(type(analysis)))
+    return [safe_name(name) for name in plan.study.analyses]
 
 
-def _provenance(plan: Plan, files: Iterable[Path]) -> dict[str, object]:
-    plugins = {e.package: e.version for entries in registry().entries.values() for e in entries}
-    versions = {
-        "python": platform.python_version(),
-        **{package: number for package, number in plugins.items() if number},
-        **{library: version(library) for library in LIBRARIES},
-    }
-    folder, hashes = plan.scenario.origin.folder, {}
-    for file in files:
-        # A path outside the scenario's folder would only give away the user's disk.
-        name = to_table(file, folder) if file.is_relative_to(folder) else file.name
-        with file.open("rb") as opened:
-            digest = hashlib.file_digest(opened, "sha256").hexdigest()
-        hashes[name if name not in hashes else file.as_posix()] = digest
+def _provenance(plan: Plan) -> dict[str, object]:
     return {
         **storage.stamp("trace"),
         "title": plan.title,
         "scenario": json.dumps(plan.resolved, ensure_ascii=False),
-        "versions": json.dumps(versions),
-        "input_sha256": json.dumps(hashes, ensure_ascii=False),
+        "versions": json.dumps({"python": platform.python_version(), **plan.versions}),
+        "input_sha256": json.dumps(plan.input_hashes(), ensure_ascii=False),
     }

@@ -5,6 +5,7 @@ import math
 from typing import Literal
 
 import attrs
+import numpy as np
 import xarray as xr
 
 from cogloop.arrays import safe_name
@@ -99,25 +100,35 @@ def _ordering(claim: Claim, trace: xr.DataTree) -> tuple[str, bool]:
     return (" < " if holds else " ; ").join(numbers), holds
 
 
-def _per_seed(claim: Claim, trace: xr.DataTree, selection: Selection) -> xr.DataArray:
+def _selected(trace: xr.DataTree, selection: Selection) -> tuple[xr.DataArray, xr.DataArray]:
+    """The values that a selection touches, and which of them count."""
     _require_runs(trace, selection.where)
     values, valid = recorded(trace, selection.value)
     if values.dtype.kind not in "biuf":
         raise InputError(f"{selection.value} is text, not numbers")
-    if {"seed_a", "seed_b"} <= set(values.dims):
-        valid = valid & (values["seed_a"] != values["seed_b"])
     lasts = [name for name in ("epoch", "trial") if selection.where.get(name) == "last"]
-    for name, wanted in selection.where.items():
+    for name in selection.where:
         if name not in values.coords:
             raise InputError(unknown("coordinate", name, values.coords))
-        if name not in lasts:
-            matches = values[name].copy(data=among(values[name].values, wanted, name))
-            valid = valid & matches.variable
-            if matches.ndim == 1:
-                rows = {matches.dims[0]: matches.values}
-                values, valid = values.isel(rows), valid.isel(rows)
+    # Those along one dimension first: they cut down what has to be read.
+    matches = {
+        n: among(values[n].values, v, n) for n, v in selection.where.items() if n not in lasts
+    }
+    chosen = {name: xr.Variable(values[name].dims, each) for name, each in matches.items()}
+    along = {dim: [m.values for m in chosen.values() if m.dims == (dim,)] for dim in values.dims}
+    rows = {dim: np.flatnonzero(np.all(masks, axis=0)) for dim, masks in along.items() if masks}
+    values, valid = values.isel(rows).load(), valid.isel(rows).load()
+    for mask in chosen.values():
+        valid = valid & mask.isel(rows, missing_dims="ignore")
+    if {"seed_a", "seed_b"} <= set(values.dims):
+        valid = valid & (values["seed_a"] != values["seed_b"])
     for name in lasts:
         valid = valid & (values[name] == values[name].where(valid).max(values[name].dims[-1:]))
+    return values, valid
+
+
+def _per_seed(claim: Claim, trace: xr.DataTree, selection: Selection) -> xr.DataArray:
+    values, valid = _selected(trace, selection)
     if not claim.skip_nan and (values.isnull() & valid).any():
         raise InputError(f"{selection.value} is undefined (NaN) in some runs")
     others = [dim for dim in values.dims if dim not in SEED_DIMS]

@@ -17,7 +17,7 @@ from cogloop.spec import Origin, to_table
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class Scenario:
     """A scenario's tables, not yet checked.
 
@@ -28,6 +28,14 @@ class Scenario:
     name: str = ""
     """How the user named it, for messages."""
     origin: Origin = attrs.field(factory=lambda: Origin(Path.cwd()))
+
+    def __repr__(self) -> str:
+        return self.to_toml()
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        return tomli_w.dumps(_without_none(self.document), multiline_strings=True)
 
     @staticmethod
     def read(source: Source) -> "Scenario":
@@ -53,7 +61,7 @@ class Scenario:
     def override(self, settings: Settings, seeds: int | Sequence[int] | None = None) -> "Scenario":
         """Set dotted keys for every condition.
 
-        A swept key is narrowed to its new value, and claims on its other values go with them.
+        A swept key is narrowed to its new value, and claims and figures on its other values go too.
         """
         settings = to_table({**settings, **({} if seeds is None else {"seeds": seeds})})
         if not settings:
@@ -68,6 +76,10 @@ class Scenario:
         gone = {a.name: a.levels.keys() - after.get(a.name, {}).keys() for a in before}
         if isinstance(claims := document.get("claims"), list):
             document["claims"] = [claim for claim in claims if not _selects(claim, gone)]
+        if isinstance(figures := document.get("figures"), dict):
+            document["figures"] = {
+                name: each for name, each in figures.items() if not _selects(each, gone)
+            }
         other_kinds = {key: set(kinds) for key, kinds in self.origin.other_kinds.items()}
         levels = [level for axis in before for level in axis.levels.values()]
         for level in ({}, *levels):
@@ -88,6 +100,16 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, value
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_none(each) for key, each in value.items() if each is not None}
+    return (
+        [_without_none("none" if each is None else each) for each in value]
+        if isinstance(value, list)
+        else value
+    )
 
 
 def _narrowed(axis: Axis, settings: Settings) -> Any:

@@ -14,6 +14,17 @@ from cogloop.spec import Spec, component, parameter
 
 CORE_NAMES = ("seed", "item", "feature", *Stamp._fields)
 
+RUNS = {
+    "status": Variable(help='"finished" or "failed"'),
+    "reason": Variable(help="why the run failed"),
+    "data_seed": Variable(help="the seed of the run's items"),
+    "epochs": Variable(help="epochs begun, over all phases"),
+    "trials": Variable(help="trials presented, over all phases"),
+    "phase_epochs": Variable("phase", help="epochs begun in each phase"),
+    "phase_trials": Variable("phase", help="trials presented in each phase"),
+    "phase": Variable("phase", coordinate=True),
+}
+
 
 @component
 class Experiment(Spec):

@@ -1,9 +1,11 @@
 """A plan: a scenario in which all that can be checked before running has been."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +14,28 @@ import attrs
 from cogloop.arrays import Variable, safe_name
 from cogloop.errors import InputError, listed, located, unknown
 from cogloop.interfaces.analysis import Analysis, Figure, Layout
-from cogloop.interfaces.stimulus import Stimulus
+from cogloop.interfaces.probe import Probe
+from cogloop.item_cache import ItemCache
 from cogloop.items import Items, Label, label_text
+from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
-from cogloop.scenario.experiment import CORE_NAMES, Experiment
+from cogloop.scenario.experiment import CORE_NAMES, RUNS, Experiment
+from cogloop.scenario.size import Sizes, run_sizes, trace_bytes
 from cogloop.scenario.sweep import SECTIONS, Axis, applied, kinds_at, read_sweep
-from cogloop.spec import Origin, Spec, component, conform, parameter, parameters, to_table
+from cogloop.spec import (
+    Component,
+    Origin,
+    Spec,
+    component,
+    conform,
+    parameter,
+    parameters,
+    to_table,
+)
 
 MOST_RUNS = 1_000_000
-KEPT_STIMULI = 4
-
-RUNS = {
-    "status": Variable(help='"finished" or "failed"'),
-    "reason": Variable(help="why the run failed"),
-    "epochs": Variable(help="epochs begun, over all phases"),
-    "trials": Variable(help="trials presented, over all phases"),
-    "phase_epochs": Variable("phase", help="epochs begun in each phase"),
-    "phase_trials": Variable("phase", help="trials presented in each phase"),
-    "phase": Variable("phase", coordinate=True),
-}
+LIBRARIES = ("cogloop", "numba", "numpy", "scipy")
 
 
 @component
@@ -68,27 +72,11 @@ class Condition:
 
     labels: dict[str, Label]
     experiment: Experiment
+    settings: str
+    """Every parameter, as JSON."""
 
     def __str__(self) -> str:
         return ", ".join(f"{name} = {label_text(label)}" for name, label in self.labels.items())
-
-
-class ItemCache:
-    """The items of the last few stimuli and seeds, so that conditions share them."""
-
-    def __init__(self) -> None:
-        self.kept: list[tuple[Stimulus, int, Items]] = []
-
-    def get(self, stimulus: Stimulus, seed: int) -> Items:
-        seed = stimulus.data_seed(seed)
-        for kept_stimulus, kept_seed, items in self.kept:
-            if kept_seed == seed and kept_stimulus == stimulus:
-                return items
-        with located("stimulus"):
-            items = stimulus.items(seed)
-        others = [each for each in self.kept if each[0] != stimulus]
-        self.kept = [(stimulus, seed, items), *others][:KEPT_STIMULI]
-        return items
 
 
 class Plan:
@@ -96,6 +84,13 @@ class Plan:
         self.scenario, self.items = scenario, ItemCache()
         self.data: dict[str, None] = {}
         """A line on each distinct set of items, for the user to see what was read."""
+        self.inputs: dict[str, str] = {}
+        """The hash of each file that a stimulus has read."""
+        self.reading_files: set[str] = set()
+        """The stimuli that read them, by `repr`."""
+        self.probes: dict[str, list[Probe]] = {}
+        """Each group's probe in the conditions that have it."""
+        self._sizes: Sizes = {"runs": {}}
         with located(file=scenario.name):
             known = [*parameters(Study), *SECTIONS, "sweep"]
             for key in scenario.document:
@@ -121,11 +116,54 @@ class Plan:
     def resolved(self) -> dict[str, Any]:
         """The scenario, with every default that holds in all its conditions written out."""
         folder = self.scenario.origin.folder
-        tables = [to_table(each.experiment, folder) for each in self.conditions]
+        tables = [json.loads(each.settings) for each in self.conditions]
         written = {key: v for key, v in self.scenario.document.items() if key in SECTIONS}
         sweep = {axis.key: axis.to_table() for axis in self.axes}
         study = {**to_table(self.study, folder), "title": self.title, "seeds": list(self.seeds)}
         return {**study, **_with_defaults(written, tables), "sweep": sweep}
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of the libraries and plugins on which the runs' results depend."""
+        experiments = tuple(each.experiment for each in self.conditions)
+        entries = (registry().entry_of(cls) for cls in dict.fromkeys(_classes_in(experiments)))
+        plugins = {entry.package: entry.version for entry in entries}
+        return plugins | {library: version(library) for library in LIBRARIES}
+
+    @property
+    def trace_bytes(self) -> int:
+        swept = {axis.name: len(axis.levels) for axis in self.axes}
+        sizes = {
+            g: {**own, **swept, "seed": self.seeds_recorded(g)} for g, own in self._sizes.items()
+        }
+        return trace_bytes(self.layout, sizes)
+
+    def seeds_recorded(self, group: str) -> int:
+        limits = [probe.first_seeds or len(self.seeds) for probe in self.probes.get(group, ())]
+        return min(len(self.seeds), max(limits, default=len(self.seeds)))
+
+    def input_hashes(self) -> dict[str, str]:
+        """By path from the scenario's folder. Outside it, a path would only give away the disk."""
+        folder, named = self.scenario.origin.folder, dict[str, str]()
+        for file, digest in sorted(self.inputs.items()):
+            name = (
+                to_table(Path(file), folder)
+                if Path(file).is_relative_to(folder)
+                else Path(file).name
+            )
+            named[file if name in named else name] = digest
+        return named
+
+    def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
+        self.data[repr(items)] = None
+        self.inputs |= hashes
+        if hashes:
+            self.reading_files.add(repr(experiment.stimulus))
+        for name, probe in experiment.probes.items():
+            self.probes.setdefault(safe_name(name), []).append(probe)
+        for group, lengths in run_sizes(experiment, items).items():
+            longest = self._sizes.setdefault(group, {})
+            longest |= {dim: max(length, longest.get(dim, 0)) for dim, length in lengths.items()}
 
     def _check(self) -> Layout:
         outer = [*(axis.name for axis in self.axes), "seed"]
@@ -134,12 +172,12 @@ class Plan:
             experiment = condition.experiment
             _check_group_names([*experiment.probes, *self.study.analyses])
             try:
-                items = self.items.get(experiment.stimulus, self.seeds[0])
+                items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
                 _merge(layout, experiment.check(items, outer), outer)
             except InputError as error:
                 error.problem += f" (when {condition})" if len(self.conditions) > 1 else ""
                 raise
-            self.data[repr(items)] = None
+            self._note(experiment, items, hashes)
         for name, analysis in self.study.analyses.items():
             with located(f"analyses.{name}"):
                 layout[safe_name(name)] = dict(analysis.declare(layout))
@@ -168,7 +206,18 @@ def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
             other_kinds.setdefault(key, set()).add(kind)
     origin = attrs.evolve(scenario.origin, other_kinds=other_kinds)
     for chosen, document in points:
-        yield Condition(chosen, conform(document, Experiment, origin))
+        experiment = conform(document, Experiment, origin)
+        yield Condition(chosen, experiment, json.dumps(to_table(experiment, origin.folder)))
+
+
+def _classes_in(value: Any) -> Iterator[type]:
+    if isinstance(value, Component):
+        yield type(value)
+    if isinstance(value, Spec):
+        value = vars(value)
+    if isinstance(value, dict | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _classes_in(each)
 
 
 def _check_group_names(names: list[str]) -> None:

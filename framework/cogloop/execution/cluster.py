@@ -1,0 +1,95 @@
+"""Workers on a Dask cluster. They need cogloop and its plugins, but none of the user's files."""
+
+import uuid
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from cogloop.errors import CogloopError, InputError
+from cogloop.execution.job import Checkpoints, Job
+from cogloop.execution.workers import Batch, Workers, run_batch
+from cogloop.item_cache import ItemCache, Loaded
+from cogloop.scenario.plan import Plan
+
+try:
+    import distributed
+except ImportError as error:
+    raise InputError(
+        'a cluster needs the extra "dask": in cogloop\'s folder, pip install ".[dask]"'
+    ) from error
+
+CONNECT_SECONDS = 10
+
+
+class Cluster(Workers):
+    deaths = (distributed.KilledWorker,)
+
+    def __init__(self, address: str, plan: Plan, checkpoints: Checkpoints | None) -> None:
+        try:
+            self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
+        self.plan, self.checkpoints = plan, checkpoints
+        self.executor = self.client.get_executor(pure=False)
+        self.inbox = distributed.Queue(f"cogloop-{uuid.uuid4()}", self.client)
+        self.sent: dict[tuple[str, int], Any] = {}
+        self.threads = 0
+        self.attend()
+
+    def slots(self) -> int:
+        # Even with no worker yet, waiting tasks are what makes an adaptive cluster grow.
+        return 2 * self.threads + 2
+
+    def submit(self, jobs: list[Job]) -> Future[Batch]:
+        relay = self.checkpoints and Checkpoints(
+            partial(_relay, self.inbox.name), self.checkpoints.seconds
+        )
+        data = [self._data(job) for job in jobs]
+        future: Future[Batch] = self.executor.submit(_run, jobs, data, relay, self.plan.versions)
+        return future
+
+    def attend(self) -> None:
+        self.threads = sum(self.client.nthreads().values())
+        for key, packed in self.inbox.get(batch=True):
+            if self.checkpoints:
+                self.checkpoints.save(key, packed)
+
+    def close(self) -> None:
+        self.executor.shutdown(wait=False)
+        self.client.close()
+
+    def _data(self, job: Job) -> Any:
+        """Items that come from files are read here, and sent once."""
+        stimulus = job.experiment.stimulus
+        if repr(stimulus) not in self.plan.reading_files:
+            return None
+        name = repr(stimulus), stimulus.data_seed(job.seed)
+        if name not in self.sent:
+            self.sent = {key: each for key, each in self.sent.items() if key[0] != name[0]}
+            # As a task rather than scattered data, they outlive the workers that hold them.
+            loaded = self.plan.items.get(stimulus, job.seed)
+            self.sent[name] = self.client.submit(Loaded, *loaded, pure=False)
+        return self.sent[name]
+
+
+def _relay(inbox: str, key: str, packed: bytes) -> None:
+    distributed.Queue(inbox).put([key, packed])
+
+
+def _run(
+    jobs: list[Job], data: list[Loaded | None], relay: Checkpoints | None, versions: dict[str, str]
+) -> Batch:
+    for package, wanted in versions.items():
+        with suppress(PackageNotFoundError):  # Classes that are in no package travel with the job.
+            if (found := version(package)) != wanted:
+                raise CogloopError(f"a Dask worker has {package} {found}, but this has {wanted}")
+    cache, records, seconds = ItemCache(), [], 0.0
+    for job, loaded in zip(jobs, data, strict=True):
+        if loaded:
+            cache.put(job.experiment.stimulus, job.seed, loaded)
+        (record,), took = run_batch([job], cache, relay, threads=1)
+        records.append(record)
+        seconds += took
+    return records, seconds

@@ -1,0 +1,129 @@
+"""One run as a self-contained job, which any process can carry out."""
+
+import logging
+import time
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from cogloop.arrays import safe_name
+from cogloop.errors import failure
+from cogloop.item_cache import ItemCache
+from cogloop.items import Items
+from cogloop.loop import Simulation
+from cogloop.packing import pack, unpack
+from cogloop.panel import Panel
+from cogloop.registry import registry
+from cogloop.scenario.experiment import RUNS, Experiment
+
+log = logging.getLogger("cogloop")
+
+# However large a run's samples grow, saving them takes at most this share of its time.
+CHECKPOINT_SHARE = 0.05
+
+
+@attrs.frozen(kw_only=True)
+class Job:
+    key: str
+    """Stands for all that decides the run's results, input files and versions aside."""
+    name: str
+    seed: int
+    experiment: Experiment
+    probes: tuple[str, ...]
+    checkpoint: bytes | None = None
+    """Where an earlier attempt got to."""
+
+
+@attrs.frozen
+class Record:
+    """All that a run leaves behind."""
+
+    key: str
+    finished: bool
+    packed: bytes
+    inputs: dict[str, str] = attrs.field(factory=dict)
+    """The hashes of the files that it read."""
+
+
+@attrs.frozen
+class Checkpoints:
+    """Where checkpoints go, and the least time between two of a run's."""
+
+    save: Callable[[str, bytes], None]
+    seconds: float
+
+
+def run_job(job: Job, cache: ItemCache, checkpoints: Checkpoints | None) -> Record:
+    """Run one simulation. If it fails, what it had recorded is kept, with the reason."""
+    hooks, saver = registry().manager.hook, _Saver(job.key, checkpoints)
+    simulation, reason, inputs = None, "", dict[str, str]()
+    hooks.cogloop_run_start(run=job.name)
+    try:
+        items, inputs = cache.get(job.experiment.stimulus, job.seed)
+        simulation = _simulation(job, items)
+        simulation.run(saver)
+    except Exception as error:
+        if saver.saving:  # A full disk is no fault of this run, and will not spare the next.
+            raise
+        log.debug("%s failed", job.name, exc_info=True)
+        reason = failure(error)
+    hooks.cogloop_run_end(run=job.name, status="failed" if reason else "finished")
+    return attrs.evolve(record_of(job, simulation, reason), inputs=inputs)
+
+
+def record_of(job: Job, simulation: Simulation | None, reason: str) -> Record:
+    lengths = dict.fromkeys(job.experiment.schedule, (0, 0))
+    groups = {}
+    if simulation:
+        lengths |= simulation.lengths
+        groups = {name: sampler.panel() for name, sampler in simulation.samplers.items()}
+    epochs, trials = np.array(list(lengths.values())).T
+    summary = {
+        "status": "failed" if reason else "finished",
+        "reason": reason,
+        "data_seed": job.experiment.stimulus.data_seed(job.seed),
+        "epochs": epochs.sum(),
+        "trials": trials.sum(),
+        "phase_epochs": epochs,
+        "phase_trials": trials,
+        "phase": list(lengths),
+    }
+    groups["runs"] = Panel(dict(RUNS), {name: np.array(value) for name, value in summary.items()})
+    parts = {name: panel.to_plain() for name, panel in groups.items() if panel}
+    return Record(job.key, not reason, pack(parts))
+
+
+def _simulation(job: Job, items: Items) -> Simulation:
+    experiment = job.experiment
+    experiment.learner.check(items)
+    simulation = Simulation(
+        name=job.name,
+        seed=job.seed,
+        items=items,
+        learner=experiment.learner,
+        inhibition=experiment.inhibition,
+        phases=experiment.schedule,
+        probes={safe_name(name): experiment.probes[name] for name in job.probes},
+        stimulus=experiment.stimulus,
+    )
+    if job.checkpoint:
+        simulation.restore(unpack(job.checkpoint, "model"), unpack(job.checkpoint, "progress"))
+    return simulation
+
+
+class _Saver:
+    def __init__(self, key: str, checkpoints: Checkpoints | None) -> None:
+        self.key, self.checkpoints, self.saving = key, checkpoints, False
+        self.last, self.cost = time.monotonic(), 0.0
+
+    def __call__(self, simulation: Simulation) -> None:
+        began = time.monotonic()
+        if not self.checkpoints or began - self.last < max(self.checkpoints.seconds, self.cost):
+            return
+        packed = pack({"model": simulation.model.to_plain(), "progress": simulation.progress()})
+        self.saving = True
+        self.checkpoints.save(self.key, packed)
+        self.saving = False
+        self.last = time.monotonic()
+        self.cost = (self.last - began) / CHECKPOINT_SHARE if self.checkpoints.seconds else 0

@@ -1,0 +1,87 @@
+"""Workers on this machine."""
+
+import os
+import signal
+import threading
+from concurrent.futures import Future
+
+import loky
+import psutil
+
+from cogloop.execution.job import Checkpoints, Job
+from cogloop.execution.workers import Batch, Workers, run_batch
+from cogloop.item_cache import ItemCache
+from cogloop.threads import thread_count
+
+THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+
+_items = ItemCache()
+
+
+class Processes(Workers):
+    """A pool for each worker: when one dies, it is known on which batch, and the others go on.
+
+    loky starts them afresh on every system, needs no `__main__` guard in the user's script, and
+    can send them classes that were defined in a notebook.
+    """
+
+    deaths = (loky.BrokenProcessPool,)
+
+    def __init__(self, count: int, checkpoints: Checkpoints | None) -> None:
+        self.count, self.checkpoints = count, checkpoints
+        self.threads = max(1, thread_count() // count)
+        self.pools: dict[Future[Batch], loky.ProcessPoolExecutor] = {}
+
+    def slots(self) -> int:
+        return self.count
+
+    def submit(self, jobs: list[Job]) -> Future[Batch]:
+        last = next((future for future in self.pools if future.done()), None)
+        pool = self.pools.pop(last) if last else None
+        if not (pool and last) or last.exception():
+            settings = dict.fromkeys(THREAD_SETTINGS, str(self.threads))
+            pool = loky.ProcessPoolExecutor(
+                1, initializer=_start, initargs=(os.getpid(),), env=settings
+            )
+        future: Future[Batch] = pool.submit(_run, jobs, self.checkpoints, self.threads)
+        self.pools[future] = pool
+        return future
+
+    def close(self) -> None:
+        for pool in self.pools.values():
+            pool.shutdown(kill_workers=True)
+
+
+def affordable() -> int:
+    """How many workers the cores and the free memory allow, if each grows as this process has."""
+    try:
+        import resource
+    except ImportError:
+        peak = psutil.Process().memory_info()._asdict()["peak_wset"]
+    else:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
+    return min(thread_count(), int(psutil.virtual_memory().available // peak))
+
+
+def _start(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops us.
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+
+
+def _leave_with(parent: int) -> None:
+    try:
+        process, tick = psutil.Process(parent), threading.Event()
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            tick.wait(0.5)
+    finally:
+        os._exit(1)
+
+
+def _run(jobs: list[Job], checkpoints: Checkpoints | None, threads: int) -> Batch:
+    return run_batch(jobs, _items, checkpoints, threads)

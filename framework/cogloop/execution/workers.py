@@ -1,0 +1,82 @@
+"""Handing jobs to other processes, whether on this machine or on a cluster."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job
+from cogloop.item_cache import ItemCache
+from cogloop.threads import limited_threads
+
+BATCH_SECONDS = 0.25
+"""Short runs travel in batches about this long, so that sending them costs little."""
+ATTEMPTS = 2
+
+Batch = tuple[list[Record], float]
+"""The records of some jobs, and the seconds that they took."""
+
+
+class Workers(ABC):
+    deaths: tuple[type[BaseException], ...]
+    """What a batch's future raises if its process died."""
+
+    @abstractmethod
+    def slots(self) -> int:
+        """How many batches to have under way."""
+
+    @abstractmethod
+    def submit(self, jobs: list[Job]) -> Future[Batch]: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop at once, abandoning what is under way."""
+
+    def attend(self) -> None:  # noqa: B027
+        """Do any work that cannot wait for a batch to finish."""
+
+    def run(self, jobs: list[Job]) -> Iterator[Record]:
+        """The jobs' records, as they come. A job whose process keeps dying counts as failed."""
+        queue, size = deque(jobs), 1
+        pending: dict[Future[Batch], list[Job]] = {}
+        strikes: Counter[str] = Counter()
+        records: list[Record] = []
+        while queue or pending or records:
+            while queue and len(pending) < (slots := self.slots()):
+                batch = [queue.popleft()]
+                while (
+                    queue
+                    and len(batch) < min(size, len(queue) // slots)
+                    and batch[0].key not in strikes
+                ):
+                    batch.append(queue.popleft())
+                pending[self.submit(batch)] = batch
+            # Only now, so that the workers are busy while the caller stores these.
+            yield from records
+            records = []
+            done = wait(pending, timeout=1, return_when=FIRST_COMPLETED).done
+            self.attend()
+            for future in done:
+                batch = pending.pop(future)
+                try:
+                    results, seconds = future.result()
+                except self.deaths:
+                    strikes.update({job.key: len(batch) == 1 for job in batch})
+                    if strikes[batch[0].key] < ATTEMPTS:
+                        queue.extendleft(batch)
+                    else:
+                        records.append(
+                            record_of(batch[0], None, "its process died; out of memory?")
+                        )
+                else:
+                    records += results
+                    size = min(2 * size, 1 + int(BATCH_SECONDS * len(batch) / max(seconds, 1e-6)))
+
+
+def run_batch(
+    jobs: list[Job], cache: ItemCache, checkpoints: Checkpoints | None, threads: int
+) -> Batch:
+    began = time.monotonic()
+    with limited_threads(threads):
+        return [run_job(job, cache, checkpoints) for job in jobs], time.monotonic() - began

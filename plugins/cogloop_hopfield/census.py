@@ -67,7 +67,9 @@ class Census(_OfPrototypes):
     def declare(self, learner: Learner, items: Items) -> Variables:
         require_hopfield(learner)
         self.prototypes(items)
-        states = {"states": Variable("attractor", "feature", help="each distinct state")}
+        states = {
+            "states": Variable("attractor", "feature", help="each distinct state", itemsize=1)
+        }
         return {
             "count": Variable("outcome", help="probes that ended so"),
             "share": Variable("outcome", help="share of the probes that ended so"),
@@ -85,6 +87,9 @@ class Census(_OfPrototypes):
             **(states if self.keep_states else {}),
             **{dim: Variable(dim, coordinate=True) for dim in ("outcome", "kind", "prototype")},
         }
+
+    def sizes(self, trials: int) -> dict[str, int]:
+        return {"outcome": len(OUTCOMES), "kind": len(KINDS)}
 
     def observe(self, moment: Moment) -> dict[str, Any]:
         model, tokens = moment.model, bipolar(moment.items.values)
@@ -150,7 +155,7 @@ class Patterns(_OfPrototypes):
             raise InputError(f"records vectors, not items of shape {items.values.shape[1:]}")
         self.prototypes(items)
         return {
-            "tokens": Variable("item", "feature", help="the items"),
+            "tokens": Variable("item", "feature", help="the items", itemsize=1),
             "prototypes": Variable("prototype", "feature", help="their prototypes"),
             "prototype": Variable("prototype", coordinate=True),
         }

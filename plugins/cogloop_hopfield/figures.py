@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLOUR = dict(zip(OUTCOMES, (*COLOURS[:3], "#bbbbbb"), strict=True))
-MOST_NAMES = 24
+MOST_NAMES = 12
 
 
 @component
@@ -55,14 +55,14 @@ class TokensAndPrototypes(Figure):
         return (cls(patterns=group) for group in groups_of(trace, "hopfield-patterns"))
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        recorded = trace[safe_name(self.patterns)]["tokens"]
+        run = {str(dim): recorded[dim].values[0] for dim in recorded.dims[:-2]}
+        for key, wanted in self.where.items():
+            labels = recorded[safe_name(key)].values
+            run[safe_name(key)] = labels[among(labels, wanted, key)][0]
         shown = {}
         for name in ("prototypes", "tokens"):
-            values = masked(trace, f"{self.patterns}/{name}")
-            for key, wanted in self.where.items():
-                dim = safe_name(key)
-                values = values.isel({dim: among(values[dim].values, wanted, dim)})
-            run = {str(dim): values[dim].values[0] for dim in values.dims[:-2]}
-            values = values.sel(run)
+            values = masked(trace, f"{self.patterns}/{name}", run)
             if values.notnull().any():
                 shown[name] = values.dropna(values.dims[0], how="all").dropna("feature", how="all")
         figure, grid = panels(len(shown), columns=1, size=(6.5, 2.2))

@@ -105,22 +105,37 @@ class Hopfield(Learner):
 
     def declare_responses(self) -> Variables:
         responses = {
-            "state": Variable("feature", help="the fixed point, or else the state at max_steps"),
+            "state": Variable(
+                "feature", help="the fixed point, or else the state at max_steps", itemsize=1
+            ),
             "settled": Variable(help="whether it reached a fixed point"),
             "period": Variable(help="1 at a fixed point; a cycle's length; 0 if none was found"),
             "steps": Variable(help="updates that changed the state"),
             "mismatch": Variable(help="share of features in which item and state differ"),
             "ratio": Variable(help="the state's stability ratio"),
             "answers": Variable("step", help="a number for each fixed point in turn, then -1"),
-            "answer_states": Variable("step", "feature", help="where each ended, then zeros"),
+            "answer_states": Variable(
+                "step", "feature", help="where each ended, then zeros", itemsize=1
+            ),
         }
         if self.path_steps:
-            responses["path"] = Variable("time", "feature", help="the item, then each state")
+            responses["path"] = Variable(
+                "time", "feature", help="the item, then each state", itemsize=1
+            )
         if self.rule != "thermal":
             responses["energy"] = Variable(help="the state's energy")
             if self.path_steps:
                 responses["path_energy"] = Variable("time", help="the energy along the path")
         return responses
+
+    def sizes(self, items: Items) -> dict[str, int]:
+        units = len(items.features)
+        return {
+            "receiver": units,
+            "sender": units,
+            "step": self.max_answers,
+            "time": self.path_steps,
+        }
 
     def check(self, items: Items) -> None:
         values = items.values

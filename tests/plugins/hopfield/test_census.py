@@ -82,9 +82,9 @@ def test_ten_times_the_probes_need_no_more_memory():
 
 
 def draw_all(trace):
-    drawn = cogloop.figures(trace)
-    for figure in drawn:
-        figure.draw(trace).savefig(io.BytesIO(), format="png", dpi=30)
+    drawn = cogloop.draw(trace)
+    for figure in drawn.values():
+        figure.savefig(io.BytesIO(), format="png", dpi=30)
     return len(drawn)
 
 

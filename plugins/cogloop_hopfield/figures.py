@@ -55,7 +55,7 @@ class TokensAndPrototypes(Figure):
         return (cls(patterns=group) for group in groups_of(trace, "hopfield-patterns"))
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
-        recorded = trace[safe_name(self.patterns)]["tokens"]
+        recorded = trace.children[safe_name(self.patterns)].to_dataset()["tokens"]
         run = {str(dim): recorded[dim].values[0] for dim in recorded.dims[:-2]}
         for key, wanted in self.where.items():
             labels = recorded[safe_name(key)].values
@@ -239,6 +239,8 @@ def _panels_over(
     dims = [str(dim) for dim in values.dims if dim not in within]
     every = list(itertools.product(*(values[dim].values.tolist() for dim in dims)))
     points = [dict(zip(dims, each, strict=True)) for each in every[:MOST_CONDITIONS]]
+    if len(dims) > 1:
+        columns = min(values.sizes[dims[-1]], 4)
     figure, grid = panels(len(points), columns, shared=True)
     for axes, point in zip(grid, points, strict=True):
         axes.set_title(_title(point), fontsize=9)

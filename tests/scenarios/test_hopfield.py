@@ -14,7 +14,9 @@ def test_readings_gives_the_verdicts_expected():
 
 
 def test_networks_on_two_seeds(cli):
-    status, _, _ = cli("run", "hopfield/networks", "--seeds", 2, "--set", "probes.census.probes=300")
+    status, _, _ = cli(
+        "run", "hopfield/networks", "--seeds", 2, "--set", "probes.census.probes=300"
+    )
     assert status == 0
     assert Path("results/networks/report.html").read_text(encoding="utf-8").count("<img") == 4
     with xr.open_datatree("results/networks/trace.nc") as trace:

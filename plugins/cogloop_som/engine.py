@@ -1,0 +1,124 @@
+"""The few primitives in which a map spends its time. All else is written once, above them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from cogloop import Array, Component, component, map_tiles
+from cogloop_som.metric import Metric, Teaching
+
+TILE_CELLS = 1 << 20
+"""The most cells of tokens that a thread converts at a time."""
+TILE_PRODUCTS = 1 << 27
+"""The multiplications that are worth a thread's while."""
+SHORTEST_TILE = 240
+
+
+@component
+class Engine(Component, ABC):
+    """Where a map's arithmetic runs. It takes and gives NumPy arrays.
+
+    Tokens are over (item, feature), of any real type; weights are float64, over (unit, feature).
+    """
+
+    family = "engine"
+
+    @abstractmethod
+    def nearest(
+        self,
+        tokens: Array,
+        weights: Array,
+        metric: Metric,
+        count: int = 1,
+        teaching: Teaching | None = None,
+    ) -> Array:
+        """The `count` units of least cost, over (item, rank). The lower number wins a tie."""
+
+    @abstractmethod
+    def costs(
+        self, tokens: Array, weights: Array, metric: Metric, units: Array | None = None
+    ) -> Array:
+        """Each token's cost at every unit, over (item, unit), or at its own one of `units`."""
+
+    @abstractmethod
+    def sums(self, tokens: Array, winners: Array, units: int) -> Array:
+        """The sum of the tokens that each unit has won, over (unit, feature)."""
+
+
+@component
+class CPU(Engine):
+    """BLAS and numba on all cores, with the winners of an exact search in double precision."""
+
+    def nearest(
+        self,
+        tokens: Array,
+        weights: Array,
+        metric: Metric,
+        count: int = 1,
+        teaching: Teaching | None = None,
+    ) -> Array:
+        from cogloop_som.search import Contest, screen_for, search
+
+        targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
+        contest = Contest(plain(weights), plain(metric.gains), float(metric.order), plain(costs))
+        screen, winners = screen_for(contest), np.empty((len(tokens), count), dtype=np.int64)
+
+        def work(rows: slice) -> None:
+            classes = targets[rows].astype(np.int64)
+            search(plain(tokens[rows]), classes, contest, screen, winners[rows])
+
+        _for_tiles(work, tokens, len(weights))
+        return winners
+
+    def costs(
+        self, tokens: Array, weights: Array, metric: Metric, units: Array | None = None
+    ) -> Array:
+        from cogloop_som.kernels import all_costs, paired_costs
+
+        rule = plain(weights), plain(metric.gains), float(metric.order)
+        costs = np.empty((len(tokens), len(weights)) if units is None else len(tokens))
+
+        def work(rows: slice) -> None:
+            if units is None:
+                all_costs(plain(tokens[rows]), *rule, costs[rows])
+            else:
+                paired_costs(plain(tokens[rows]), units[rows].astype(np.int64), *rule, costs[rows])
+
+        _for_tiles(work, tokens, len(weights) if units is None else 1)
+        return costs
+
+    def sums(self, tokens: Array, winners: Array, units: int) -> Array:
+        from cogloop_som.kernels import add_up
+
+        def work(rows: slice) -> Array:
+            part, won, sums = tokens[rows], winners[rows], np.zeros((units, tokens.shape[1]))
+            for each in tiles(len(part), step):
+                add_up(plain(part[each]), won[each].astype(np.int64), sums)
+            return sums
+
+        # A tile has sums of its own, so it must be much longer than they are.
+        step = longest_tile(tokens)
+        return reduce(np.add, map_tiles(work, tiles(len(tokens), max(step, 32 * units))))
+
+
+def plain(values: Array) -> Array:
+    """An array of one of the two types for which kernels are compiled, copied only if it must be."""
+    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def tiles(count: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, count, length)]
+
+
+def longest_tile(tokens: Array) -> int:
+    return max(1, TILE_CELLS // int(tokens.shape[1]))
+
+
+def _for_tiles(work: Callable[[slice], None], tokens: Array, units: int) -> None:
+    length = min(longest_tile(tokens), TILE_PRODUCTS // (units * tokens.shape[1]))
+    list(map_tiles(work, tiles(len(tokens), max(1, length // SHORTEST_TILE) * SHORTEST_TILE)))

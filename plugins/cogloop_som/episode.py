@@ -1,0 +1,144 @@
+"""One token at a time: online learning (5.2), and competitions under an inhibition."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogloop import Array, Episode, EpisodeKernel, jit
+from cogloop_som.kernels import cost
+
+NEGLIGIBLE = 37.0
+"""A pull of exp(-37) is lost in the rounding of a weight."""
+
+
+class Net(NamedTuple):
+    weights: Array
+    label_weights: Array
+    gains: Array
+    order: float
+    label_order: float
+    across: Array
+    along: Array
+
+
+class Lesson(NamedTuple):
+    """Each trial's teaching. Targets have no rows if there are none; nor rates, if none learns."""
+
+    targets: Array
+    eta: float
+    rates: Array
+    decay: Array
+    reach: Array
+
+
+class Record(NamedTuple):
+    answers: Array
+    winner: Array
+    """The first answer as it would be without the label."""
+    prototype: Array
+    """That unit's weights before it learned. No rows if nobody wants them."""
+    label_weights: Array
+
+
+@jit
+def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: int) -> None:
+    for i in range(len(token)):
+        episode.token[i] = episode.cue[i] = token[i]
+        episode.gains[i] = 1
+    episode.barred.fill(False)
+    if len(targets):
+        label.fill(0)
+        label[targets[trial]] = 1
+
+
+@jit
+def compete(net: Net, episode: Episode, gains: Array) -> int:
+    """A unit's net input is minus its cost."""
+    for i in range(len(gains)):
+        gains[i] = net.gains[i] * episode.gains[i]
+    weights, cue, activity, order = net.weights, episode.cue, episode.activity, net.order
+    for unit in range(len(weights)):
+        activity[unit] = -cost(cue, weights[unit], gains, order)
+    return most_active(episode)
+
+
+@jit
+def compete_with_label(net: Net, episode: Episode, label: Array, etas: Array) -> int:
+    """The second sum of equation 5.12."""
+    for unit in range(len(net.weights)):
+        episode.activity[unit] -= cost(label, net.label_weights[unit], etas, net.label_order)
+    return most_active(episode)
+
+
+@jit
+def most_active(episode: Episode) -> int:
+    """The first of the most active units that are not barred, or -1 if all are."""
+    winner, most = -1, -np.inf
+    for unit in range(len(episode.activity)):
+        if episode.barred[unit]:
+            episode.activity[unit] = -np.inf
+        elif episode.activity[unit] > most:
+            winner, most = unit, episode.activity[unit]
+    return winner
+
+
+@jit
+def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
+    """Δw = Θ α (x - w) (5.2), for the winner and the units round it."""
+    rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
+    reach = min(reach, NEGLIGIBLE / decay) if decay else reach
+    weights, label_weights = net.weights, net.label_weights
+    shifts, cols = len(net.along), net.along.shape[2]
+    across = net.across[winner // cols]
+    for row in range(len(across)):
+        along = net.along[winner // cols % shifts, row % shifts, winner % cols]
+        for column in range(cols):
+            squared = across[row] + along[column]
+            if squared <= reach:
+                unit, step = row * cols + column, rate * math.exp(-decay * squared)
+                for i in range(len(token)):
+                    weights[unit, i] += step * (token[i] - weights[unit, i])
+                for i in range(len(label)):
+                    label_weights[unit, i] += step * (label[i] - label_weights[unit, i])
+
+
+@jit
+def copy_row(source: Array, row: int, target: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[row, i]
+
+
+@EpisodeKernel
+def episodes(
+    inhibit: Callable[[Episode, Any], bool],
+    settings: Any,
+    net: Net,
+    lesson: Lesson,
+    tokens: Array,
+    episode: Episode,
+    record: Record,
+) -> None:
+    steps, classes = record.answers.shape[1], net.label_weights.shape[1]
+    gains, etas = np.empty(len(net.gains)), np.full(classes, lesson.eta)
+    label = np.zeros(classes if len(lesson.targets) else 0)
+    for trial in range(len(tokens)):
+        begin(episode, tokens[trial], label, lesson.targets, trial)
+        for step in range(steps):
+            winner = compete(net, episode, gains)
+            if winner < 0:
+                break
+            if step == 0 and len(record.prototype):
+                record.winner[trial] = winner
+                copy_row(net.weights, winner, record.prototype[trial])
+                copy_row(net.label_weights, winner, record.label_weights[trial])
+            if lesson.eta and len(label):
+                winner = compete_with_label(net, episode, label, etas)
+            record.answers[trial, step] = winner
+            copy_row(net.weights, winner, episode.prototype)
+            if len(lesson.rates):
+                pull(net, winner, tokens[trial], label, lesson, trial)
+            episode.barred[winner] = True
+            if step == steps - 1 or not inhibit(episode, settings):
+                break

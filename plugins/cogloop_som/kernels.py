@@ -1,0 +1,68 @@
+"""Compiled costs and sums, in double precision."""
+
+import math
+
+import numpy as np
+
+from cogloop import Array, jit
+from cogloop_som.metric import COSINE
+
+CACHED_TOKENS = 16
+
+
+@jit
+def cost(token: Array, weights: Array, gains: Array, order: float) -> float:
+    """Σ gain |x - w|^order (5.1), or 2 (1 - cos)."""
+    total = 0.0
+    if order == 2:
+        for i in range(len(token)):
+            total += gains[i] * (token[i] - weights[i]) ** 2
+    elif order == 1:
+        for i in range(len(token)):
+            total += gains[i] * abs(token[i] - weights[i])
+    elif order == 0.5:
+        for i in range(len(token)):
+            total += gains[i] * math.sqrt(abs(token[i] - weights[i]))
+    elif order == COSINE:
+        total = 2 * (1 - cosine(token, weights, gains))
+    else:
+        for i in range(len(token)):
+            total += gains[i] * abs(token[i] - weights[i]) ** order
+    return total
+
+
+@jit
+def cosine(token: Array, weights: Array, gains: Array) -> float:
+    """A vector of zeros has no direction, and counts as at right angles to all."""
+    both = of_token = of_weights = 0.0
+    for i in range(len(token)):
+        x, w = np.float64(token[i]), weights[i]
+        both += gains[i] * (x * w)
+        of_token += gains[i] * (x * x)
+        of_weights += gains[i] * (w * w)
+    lengths = math.sqrt(of_token * of_weights)
+    return min(1.0, both / lengths) if lengths else 0.0
+
+
+@jit
+def all_costs(tokens: Array, weights: Array, gains: Array, order: float, costs: Array) -> None:
+    for first in range(0, len(tokens), CACHED_TOKENS):
+        for unit in range(len(weights)):
+            for item in range(first, min(first + CACHED_TOKENS, len(tokens))):
+                costs[item, unit] = cost(tokens[item], weights[unit], gains, order)
+
+
+@jit
+def paired_costs(
+    tokens: Array, units: Array, weights: Array, gains: Array, order: float, costs: Array
+) -> None:
+    for item in range(len(tokens)):
+        costs[item] = cost(tokens[item], weights[units[item]], gains, order)
+
+
+@jit
+def add_up(tokens: Array, winners: Array, sums: Array) -> None:
+    for item in range(len(tokens)):
+        token, total = tokens[item], sums[winners[item]]
+        for i in range(len(token)):
+            total[i] += token[i]

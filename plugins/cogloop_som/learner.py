@@ -1,0 +1,243 @@
+"""The SOM's parameters, state and responses."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from cogloop import (
+    Array,
+    Arrays,
+    Block,
+    InputError,
+    InputRange,
+    Inputs,
+    Items,
+    Stage,
+    SupervisedLearner,
+    Variable,
+    Variables,
+    component,
+    parameter,
+)
+from cogloop_som.activity import Activity, DistanceActivity
+from cogloop_som.engine import CPU, TILE_CELLS, Engine, plain, tiles
+from cogloop_som.lattice import Lattice
+from cogloop_som.map import Attention, Map
+from cogloop_som.metric import COSINE, Metric
+from cogloop_som.neighbourhood import Neighbourhood, Shape
+from cogloop_som.responses import DECLARED, DECLARED_WITH_TARGET, FROM_THE_WINNER, Responses
+from cogloop_som.schedule import Course, Schedule
+from cogloop_som.starts import Start, starting_label_weights, starting_weights
+
+MOST_WEIGHTS = 1 << 27
+MOST_CELLS_COPIED = 1 << 24
+
+
+@component
+class SOM(SupervisedLearner):
+    """Kohonen's self-organising map, which may also learn a label.
+
+    Units on a lattice compete for each token. The winner and the units round it move towards the
+    token, so that neighbours come to stand for similar things.
+    """
+
+    needs_target = False
+    # Within this range no cost overflows, at any order.
+    input_range = InputRange(-1e25, 1e25, transform="standardise")
+    attends_to = ("cue", "gains", "barred")
+
+    rows: int = parameter(default=10, at_least=1, at_most=1000, help="rows of units")
+    cols: int = parameter(default=10, at_least=1, at_most=1000, help="units in a row")
+    lattice: Literal["rect", "hex"] = parameter(default="rect", help="4 neighbours a unit, or 6")
+    toroidal: bool = parameter(default=False, help="whether opposite edges are joined")
+    training: Literal["batch", "online"] = parameter(
+        default="batch", help="one update an epoch (5.5), or one a trial (5.2)"
+    )
+    init: Start = parameter(
+        default="pca",
+        help="weights start in the principal plane, as items, or within each feature's range",
+    )
+    neighbourhood: Shape = parameter(default="gaussian", help="the shape of a winner's pull")
+    schedule: Course = parameter(
+        default="geometric", help="how radius and rate fall; toolbox is SOM Toolbox's two parts"
+    )
+    sigma_start: float | None = parameter(
+        default=None, at_least=0.001, help="the first radius; left out, the longer side over 4"
+    )
+    sigma_end: float | None = parameter(
+        default=None, at_least=0.001, help="the last radius; left out, 0.5, or 1 for toolbox"
+    )
+    rate_start: float = parameter(default=0.5, above=0, at_most=1, help="online: the first rate")
+    rate_end: float = parameter(default=0.02, above=0, at_most=1, help="online: the last rate")
+    distance: Literal["euclidean", "cosine", "minkowski"] = parameter(
+        default="euclidean", help="between tokens and weights"
+    )
+    order: float | None = parameter(
+        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; left out, 1"
+    )
+    gains: tuple[float, ...] = parameter(
+        default=(),
+        at_least=0,
+        at_most=1e12,
+        help="how much each feature counts in the distance; left out, 1",
+    )
+    eta: float = parameter(
+        default=0.0, at_least=0, help="how much the target counts in it while learning (5.12)"
+    )
+    activity: Activity = parameter(
+        default=DistanceActivity(), help='the distributed response: "distance" or "lattice"'
+    )
+    max_winners: int = parameter(
+        default=3, at_least=1, help="the most answers that an inhibition draws from a token"
+    )
+    learn_from: Literal["first", "all"] = parameter(
+        default="first", help="which of those answers move towards the token"
+    )
+    engine: Engine = parameter(default=CPU(), help="where the arithmetic runs")
+
+    def validate(self) -> None:
+        if self.toroidal and self.lattice == "hex" and self.rows % 2:
+            raise InputError(f"must be even for hexagons to wrap round, not {self.rows}", "rows")
+        if self.order is not None and self.distance != "minkowski":
+            raise InputError('goes with distance = "minkowski"', "order")
+        if self.gains and not any(self.gains):
+            raise InputError("must not all be 0", "gains")
+        if self.sigma_start and self.sigma_end and self.sigma_start < self.sigma_end:
+            raise InputError(f"must not be above sigma_start ({self.sigma_start:g})", "sigma_end")
+
+    def check(self, items: Items) -> None:
+        if items.values.ndim != 2:
+            raise InputError(f"a SOM takes vectors, not items of shape {items.values.shape[1:]}")
+        super().check(items)
+        features = len(items.features)
+        if self.gains and len(self.gains) != features:
+            raise InputError(f"{features} features need as many gains, not {len(self.gains)}")
+        if self.eta and self.target is None:
+            raise InputError("eta weighs a label, so it needs a target")
+        if self.grid.units * features > MOST_WEIGHTS:
+            raise InputError(
+                f"{self.grid.units:,} units by {features:,} features are more than the "
+                f"{MOST_WEIGHTS:,} weights that a map can have"
+            )
+
+    @cached_property
+    def grid(self) -> Lattice:
+        return Lattice(self.rows, self.cols, self.lattice == "hex", self.toroidal)
+
+    def map(self, state: Arrays) -> Map:
+        """The map that a state's arrays make up. It shares their memory."""
+        weights = state["weights"]
+        order = {"euclidean": 2.0, "cosine": COSINE}.get(self.distance, self.order or 1.0)
+        return Map(
+            lattice=self.grid,
+            weights=weights,
+            label_weights=state.get("label_weights", np.zeros((len(weights), 0))),
+            hits=state["hits"],
+            metric=Metric(np.array(self.gains) if self.gains else np.ones(weights.shape[1]), order),
+            eta=self.eta,
+            engine=self.engine,
+        )
+
+    def declare_state(self) -> Variables:
+        labels = {"label_weights": Variable("unit", "target", help="each unit's weight a class")}
+        return {
+            "weights": Variable("unit", "feature", help="each unit's prototype"),
+            **(labels if self.target else {}),
+            "hits": Variable("unit", help="competitions won in the latest epoch"),
+            "map_x": Variable("unit", help="place along the rows", coordinate=True),
+            "map_y": Variable("unit", help="place across the rows", coordinate=True),
+        }
+
+    def declare_responses(self) -> Variables:
+        return DECLARED | (DECLARED_WITH_TARGET if self.target else {})
+
+    def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
+        gains = np.array(self.gains or 1.0)
+        state = self.state_with(starting_weights(self.init, self.grid, inputs.values, rng, gains))
+        if self.target:
+            shape = self.grid.units, len(inputs.classes)
+            state["label_weights"] = starting_label_weights(self.init, *shape, rng)
+        return state
+
+    def state_with(self, weights: Array) -> Arrays:
+        """The state of a map that has these weights, and no hits yet."""
+        x, y = self.grid.positions.T.copy()
+        return {"weights": weights, "hits": np.zeros(len(x), np.int64), "map_x": x, "map_y": y}
+
+    def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
+        return self._schedule.stages(epochs, trials)
+
+    def stage_inputs(
+        self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
+    ) -> Inputs:
+        # Modest data is converted once; any more is converted tile by tile, to spare memory.
+        small = inputs.values.size <= MOST_CELLS_COPIED
+        return inputs.derive(plain(inputs.values)) if small else inputs
+
+    def respond(self, state: Arrays, block: Block) -> Arrays:
+        return self._respond(self.map(state), block.tokens, block)
+
+    def learn(self, state: Arrays, block: Block) -> Arrays:
+        som, sigma = self.map(state), self._schedule.sigma(block)
+        if self.training == "online":
+            return self._learn_online(som, block, np.asarray(sigma))
+        responses = self._respond(som, block.tokens, block)
+        neighbourhood = Neighbourhood.of(self.neighbourhood, sigma)
+        som.learn_batch(block.tokens, neighbourhood, block.targets, self._attention(block, True))
+        return responses
+
+    def _learn_online(self, som: Map, block: Block, sigmas: Array) -> Arrays:
+        rates = self._schedule.rates(self.rate_start, self.rate_end, block)
+        attention, targets = self._attention(block, True), block.targets
+        recording = bool(block.wanted)
+        if block.start == 0:
+            som.hits[:] = 0
+
+        def learn(rows: slice) -> Responses:
+            tokens, taught = block.tokens[rows], None if targets is None else targets[rows]
+            pulls = Neighbourhood.of(self.neighbourhood, sigmas[rows]), rates[rows]
+            record = som.learn_online(tokens, *pulls, taught, attention, recording=recording)
+            seen = Responses(som, tokens, self.activity, attention)
+            seen.winner, seen.prototype, seen.label_weights = record[1:]
+            return seen
+
+        if block.wanted <= FROM_THE_WINNER:
+            seen = learn(slice(None))
+            return {name: getattr(seen, name) for name in block.wanted}
+        # The other responses need all the weights as they were before each trial.
+        pieces = []
+        for trial in tiles(len(block), 1):
+            pieces.append(self._respond(som, block.tokens[trial], block))
+            learn(trial)
+        return _joined(pieces)
+
+    def _respond(self, som: Map, tokens: Array, block: Block) -> Arrays:
+        if not block.wanted:
+            return {}
+        attention = self._attention(block, False)
+        by_unit = not block.wanted <= FROM_THE_WINNER
+        length = max(1, 4 * TILE_CELLS // max(tokens.shape[1], by_unit * self.grid.units))
+        parts = (
+            Responses(som, tokens[rows], self.activity, attention)
+            for rows in tiles(len(tokens), length)
+        )
+        return _joined([{name: getattr(part, name) for name in block.wanted} for part in parts])
+
+    def _attention(self, block: Block, learning: bool) -> Attention:
+        steps = 1 if learning and self.learn_from == "first" else self.max_winners
+        return Attention(block.inhibition, block.memory, min(steps, self.grid.units))
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return Schedule(
+            lattice=self.grid,
+            course=self.schedule,
+            online=self.training == "online",
+            sigma_start=self.sigma_start,
+            sigma_end=self.sigma_end,
+        )
+
+
+def _joined(pieces: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

@@ -1,0 +1,190 @@
+"""A map on plain arrays: its competitions, its two ways of learning, and its measures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import attrs
+import numpy as np
+
+from cogloop import Array, Arrays, Episode, Inhibition, NoInhibition
+from cogloop_som.engine import CPU, Engine, longest_tile, plain, tiles
+from cogloop_som.lattice import Lattice
+from cogloop_som.metric import Metric, Teaching
+from cogloop_som.neighbourhood import Neighbourhood
+
+if TYPE_CHECKING:
+    from cogloop_som.episode import Record
+
+
+class Attention(NamedTuple):
+    """An inhibition, what it has prepared, and the most answers that it may draw from a token."""
+
+    inhibition: Inhibition = NoInhibition()
+    memory: Arrays = {}
+    steps: int = 1
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Map:
+    """Weights on a lattice. Learning changes the arrays in place. Tokens are not checked."""
+
+    lattice: Lattice
+    weights: Array
+    """Over (unit, feature), in float64."""
+    label_weights: Array = attrs.field()
+    """Over (unit, class)."""
+    hits: Array = attrs.field()
+    """Each unit's wins in the latest epoch."""
+    metric: Metric = attrs.field()
+    eta: float = 0.0
+    engine: Engine = CPU()
+
+    @label_weights.default
+    def _no_labels(self) -> Array:
+        return np.zeros((self.lattice.units, 0))
+
+    @hits.default
+    def _no_hits(self) -> Array:
+        return np.zeros(self.lattice.units, dtype=np.int64)
+
+    @metric.default
+    def _euclidean(self) -> Metric:
+        return Metric(np.ones(self.weights.shape[1]))
+
+    def nearest(self, tokens: Array, count: int = 1, targets: Array | None = None) -> Array:
+        """The nearest units, over (item, rank). Targets count with the weight eta (5.12)."""
+        teaching = None
+        if targets is not None and self.eta:
+            teaching = Teaching(targets, self.eta * self.metric.label_costs(self.label_weights))
+        count = min(count, self.lattice.units)
+        return self.engine.nearest(tokens, self.weights, self.metric, count, teaching)
+
+    def winners(self, tokens: Array, targets: Array | None = None) -> Array:
+        return self.nearest(tokens, 1, targets)[:, 0]
+
+    def distances(self, tokens: Array, units: Array | None = None) -> Array:
+        """From each token to every unit, or to its own one of `units`."""
+        return self.metric.distance(self.engine.costs(tokens, self.weights, self.metric, units))
+
+    def answers(self, tokens: Array, attention: Attention, targets: Array | None = None) -> Array:
+        """Each token's winners under an inhibition, in order and then -1, over (item, step)."""
+        answers = np.full((len(tokens), attention.steps), -1)
+        if attention.steps == 1 or isinstance(attention.inhibition, NoInhibition):
+            answers[:, 0] = self.winners(tokens, targets)
+            return answers
+        # One compiled loop serves for learning too, so it is typed for arrays that it may change.
+        copy = attrs.evolve(
+            self, weights=self.weights.copy(), label_weights=self.label_weights.copy()
+        )
+        for rows in tiles(len(tokens), longest_tile(tokens)):
+            taught = None if targets is None else targets[rows]
+            answers[rows] = copy._episodes(tokens[rows], taught, attention).answers
+        return answers
+
+    def learn_batch(
+        self,
+        tokens: Array,
+        neighbourhood: Neighbourhood,
+        targets: Array | None = None,
+        attention: Attention | None = None,
+    ) -> None:
+        """w = Σ Θ x / Σ Θ (5.5). A unit that no winner's neighbourhood reaches keeps its weights.
+
+        Θ depends on a token only through its winner, so tokens are first summed by winner.
+        """
+        answers = self.answers(tokens, attention or Attention(), targets)
+        totals = self._totals(tokens, answers[:, 0], targets)
+        for later in answers.T[1:]:
+            if (rows := np.flatnonzero(later >= 0)).size:
+                taught = None if targets is None else targets[rows]
+                totals += self._totals(tokens[rows], later[rows], taught)
+        self.hits[:] = totals[:, 0]
+        smoothed, features = neighbourhood.smooth(self.lattice, totals), self.weights.shape[1]
+        mass, sums = smoothed[:, :1], smoothed[:, 1:]
+        np.divide(sums[:, :features], mass, out=self.weights, where=mass > 0)
+        if targets is not None:
+            np.divide(sums[:, features:], mass, out=self.label_weights, where=mass > 0)
+
+    def learn_online(
+        self,
+        tokens: Array,
+        neighbourhoods: Neighbourhood,
+        rates: Array,
+        targets: Array | None = None,
+        attention: Attention | None = None,
+        *,
+        recording: bool = False,
+    ) -> Record:
+        """Equation 5.2, with a radius and a rate for each token. Wins are added to `hits`."""
+        schedule = rates, neighbourhoods.decay, neighbourhoods.reach
+        record = self._episodes(tokens, targets, attention or Attention(), schedule, recording)
+        np.add.at(self.hits, record.answers[record.answers >= 0], 1)
+        return record
+
+    def attending(self, known: Array) -> Map:
+        """The same map, blind to all features but those that a mask marks as known."""
+        return attrs.evolve(self, metric=self.metric._replace(gains=self.metric.gains * known))
+
+    def edge_lengths(self) -> Array:
+        """The distance between the weights of each pair of adjacent units."""
+        a, b = self.lattice.edges
+        return self.distances(self.weights[a], b)
+
+    def u_matrix(self) -> Array:
+        """Each unit's mean distance from the units adjacent to it (section 5.2.4)."""
+        ends, units = self.lattice.edges.ravel(), self.lattice.units
+        total = np.bincount(ends, np.tile(self.edge_lengths(), 2), minlength=units)
+        return total / np.bincount(ends, minlength=units).clip(min=1)
+
+    def quantisation_error(self, tokens: Array) -> float:
+        """The mean distance from a token to its winner."""
+        return float(self.distances(tokens, self.winners(tokens)).mean())
+
+    def errors(self, tokens: Array) -> dict[str, float]:
+        """Both errors from one search.
+
+        The topographic error is the share of tokens whose two nearest units are not adjacent.
+        """
+        first, second = self.nearest(tokens, 2)[:, [0, -1]].T
+        apart = ~self.lattice.adjacent(first, second) & (first != second)
+        return {
+            "quantisation_error": float(self.distances(tokens, first).mean()),
+            "topographic_error": float(apart.mean()),
+        }
+
+    def _totals(self, tokens: Array, winners: Array, targets: Array | None) -> Array:
+        """For each unit: how many tokens it has won, their sum, and their number in each class."""
+        units, classes = self.label_weights.shape
+        hits = np.bincount(winners, minlength=units)
+        totals = [hits[:, None], self.engine.sums(tokens, winners, units)]
+        if targets is not None:
+            counts = np.bincount(winners * classes + targets, minlength=units * classes)
+            totals.append(counts.reshape(units, classes))
+        return np.concatenate(totals, axis=1)
+
+    def _episodes(
+        self,
+        tokens: Array,
+        targets: Array | None,
+        attention: Attention,
+        schedule: tuple[Array, Array, Array] = (np.zeros(0),) * 3,
+        recording: bool = False,
+    ) -> Record:
+        from cogloop_som.episode import Lesson, Net, Record, episodes
+
+        (units, features), metric, lattice = self.weights.shape, self.metric, self.lattice
+        recorded = len(tokens) * recording
+        record = Record(
+            answers=np.full((len(tokens), attention.steps), -1),
+            winner=np.zeros(recorded, dtype=np.int64),
+            prototype=np.zeros((recorded, features)),
+            label_weights=np.zeros((recorded, self.label_weights.shape[1])),
+        )
+        measure = plain(metric.gains), float(metric.order), float(metric.label_order)
+        net = Net(self.weights, self.label_weights, *measure, lattice.across, lattice.along)
+        classes = np.array(() if targets is None else targets, dtype=np.int64)
+        lesson = Lesson(classes, float(self.eta), *map(plain, schedule))
+        tokens, episode = plain(np.asarray(tokens, np.float64)), Episode.blank(features, units)
+        episodes(attention.inhibition, attention.memory, net, lesson, tokens, episode, record)
+        return record

@@ -13,7 +13,7 @@ TILE_CELLS = 1 << 20
 """The most cells of tokens that a thread converts at a time."""
 TILE_PRODUCTS = 1 << 27
 """The multiplications that are worth a thread's while."""
-SHORTEST_TILE = 240
+SHORTEST_TILE = 64
 
 
 @component
@@ -49,7 +49,7 @@ class Engine(Component, ABC):
 
 @component
 class CPU(Engine):
-    """BLAS and numba on all cores, with the winners of an exact search in double precision."""
+    """Compiled loops on all cores, with the winners of an exact search in double precision."""
 
     def nearest(
         self,
@@ -61,7 +61,7 @@ class CPU(Engine):
     ) -> Array:
         from cogloop_som.search import Contest, screen_for, search
 
-        targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
+        targets, costs = teaching or (np.zeros(0), np.zeros((0, len(weights))))
         contest = Contest(plain(weights), plain(metric.gains), float(metric.order), plain(costs))
         screen, winners = screen_for(contest), np.empty((len(tokens), count), dtype=np.int64)
 

@@ -1,7 +1,31 @@
 """Kohonen's self-organising map, as Gorman's thesis (chapter 5) and Raitio et al. use it."""
 
-from cogloop_som.activity import DistanceActivity, LatticeActivity
-from cogloop_som.engine import CPU
+from cogloop_som.activity import (
+    Activity,
+    DistanceActivity,
+    LatticeActivity,
+    divergence,
+    entropy,
+    posterior,
+)
+from cogloop_som.clusters import Clusters
+from cogloop_som.completion import Recall, recall
+from cogloop_som.engine import CPU, Engine
+from cogloop_som.figures import Hits, Labels, Planes, UMatrix, plot
+from cogloop_som.lattice import Lattice
 from cogloop_som.learner import SOM
+from cogloop_som.map import Attention, Map
+from cogloop_som.measures import Errors, Survey, map_of, survey
+from cogloop_som.metric import Metric, Teaching
+from cogloop_som.neighbourhood import Neighbourhood
+from cogloop_som.schedule import Schedule
+from cogloop_som.sompak import SomPak, read_codebook, read_data, write_codebook, write_data
+from cogloop_som.starts import starting_weights
 
-__all__ = ["CPU", "SOM", "DistanceActivity", "LatticeActivity"]
+__all__ = [
+    "CPU", "SOM", "Activity", "Attention", "Clusters", "DistanceActivity", "Engine", "Errors",
+    "Hits", "Labels", "Lattice", "LatticeActivity", "Map", "Metric", "Neighbourhood", "Planes",
+    "Recall", "Schedule", "SomPak", "Survey", "Teaching", "UMatrix", "divergence", "entropy",
+    "map_of", "plot", "posterior", "read_codebook", "read_data", "recall", "starting_weights",
+    "survey", "write_codebook", "write_data",
+]  # fmt: skip

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, Episode, EpisodeKernel, jit
-from cogloop_som.kernels import cost
+from cogloop import Array, Episode, EpisodeKernel
+from cogloop_som.kernels import cost, tight
 
 NEGLIGIBLE = 37.0
 """A pull of exp(-37) is lost in the rounding of a weight."""
@@ -42,7 +42,7 @@ class Record(NamedTuple):
     label_weights: Array
 
 
-@jit
+@tight
 def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: int) -> None:
     for i in range(len(token)):
         episode.token[i] = episode.cue[i] = token[i]
@@ -53,7 +53,7 @@ def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: i
         label[targets[trial]] = 1
 
 
-@jit
+@tight
 def compete(net: Net, episode: Episode, gains: Array) -> int:
     """A unit's net input is minus its cost."""
     for i in range(len(gains)):
@@ -64,7 +64,7 @@ def compete(net: Net, episode: Episode, gains: Array) -> int:
     return most_active(episode)
 
 
-@jit
+@tight
 def compete_with_label(net: Net, episode: Episode, label: Array, etas: Array) -> int:
     """The second sum of equation 5.12."""
     for unit in range(len(net.weights)):
@@ -72,7 +72,7 @@ def compete_with_label(net: Net, episode: Episode, label: Array, etas: Array) ->
     return most_active(episode)
 
 
-@jit
+@tight
 def most_active(episode: Episode) -> int:
     """The first of the most active units that are not barred, or -1 if all are."""
     winner, most = -1, -np.inf
@@ -84,7 +84,7 @@ def most_active(episode: Episode) -> int:
     return winner
 
 
-@jit
+@tight
 def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
     """Δw = Θ α (x - w) (5.2), for the winner and the units round it."""
     rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
@@ -104,7 +104,7 @@ def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, tria
                     label_weights[unit, i] += step * (label[i] - label_weights[unit, i])
 
 
-@jit
+@tight
 def copy_row(source: Array, row: int, target: Array) -> None:
     for i in range(len(target)):
         target[i] = source[row, i]

@@ -1,16 +1,25 @@
 """Compiled costs and sums, in double precision."""
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from cogloop import Array, jit
 from cogloop_som.metric import COSINE
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 CACHED_TOKENS = 16
 
 
-@jit
+def tight(function: Function) -> Function:
+    """Compile a function that makes no arrays, and so need not count references to each row."""
+    return jit(function, _nrt=False)
+
+
+@tight
 def cost(token: Array, weights: Array, gains: Array, order: float) -> float:
     """Σ gain |x - w|^order (5.1), or 2 (1 - cos)."""
     total = 0.0
@@ -31,7 +40,7 @@ def cost(token: Array, weights: Array, gains: Array, order: float) -> float:
     return total
 
 
-@jit
+@tight
 def cosine(token: Array, weights: Array, gains: Array) -> float:
     """A vector of zeros has no direction, and counts as at right angles to all."""
     both = of_token = of_weights = 0.0
@@ -44,7 +53,7 @@ def cosine(token: Array, weights: Array, gains: Array) -> float:
     return min(1.0, both / lengths) if lengths else 0.0
 
 
-@jit
+@tight
 def all_costs(tokens: Array, weights: Array, gains: Array, order: float, costs: Array) -> None:
     for first in range(0, len(tokens), CACHED_TOKENS):
         for unit in range(len(weights)):
@@ -52,7 +61,7 @@ def all_costs(tokens: Array, weights: Array, gains: Array, order: float, costs: 
                 costs[item, unit] = cost(tokens[item], weights[unit], gains, order)
 
 
-@jit
+@tight
 def paired_costs(
     tokens: Array, units: Array, weights: Array, gains: Array, order: float, costs: Array
 ) -> None:
@@ -60,7 +69,7 @@ def paired_costs(
         costs[item] = cost(tokens[item], weights[units[item]], gains, order)
 
 
-@jit
+@tight
 def add_up(tokens: Array, winners: Array, sums: Array) -> None:
     for item in range(len(tokens)):
         token, total = tokens[item], sums[winners[item]]

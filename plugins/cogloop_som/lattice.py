@@ -73,6 +73,14 @@ class Lattice:
         pairs = np.unique((low * self.units + high)[self.adjacent(low, high)])
         return np.stack(np.divmod(pairs, self.units))
 
+    def areas(self, marked: Array) -> int:
+        """How many connected areas the marked units form."""
+        from scipy.sparse import coo_array, csgraph
+
+        a, b = self.edges[:, marked[self.edges].all(axis=0)]
+        links = coo_array((np.ones(len(a)), (a, b)), shape=(self.units, self.units))
+        return len(np.unique(csgraph.connected_components(links, directed=False)[1][marked]))
+
     @property
     def _row_gap_squared(self) -> float:
         return 0.75 if self.hexagonal else 1.0

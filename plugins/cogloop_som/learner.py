@@ -152,6 +152,9 @@ class SOM(SupervisedLearner):
     def declare_responses(self) -> Variables:
         return DECLARED | (DECLARED_WITH_TARGET if self.target else {})
 
+    def sizes(self, items: Items) -> dict[str, int]:
+        return {"unit": self.grid.units, "step": self._steps, "axis": 2}
+
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         gains = np.array(self.gains or 1.0)
         state = self.state_with(starting_weights(self.init, self.grid, inputs.values, rng, gains))
@@ -180,17 +183,17 @@ class SOM(SupervisedLearner):
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
         som, sigma = self.map(state), self._schedule.sigma(block)
+        attention = self._attention(block) if self.learn_from == "all" else None
         if self.training == "online":
-            return self._learn_online(som, block, np.asarray(sigma))
-        responses = self._respond(som, block.tokens, block)
+            return self._learn_online(som, block, np.asarray(sigma), attention)
+        responses = self._respond(som, block.tokens, block) if block.wanted else {}
         neighbourhood = Neighbourhood.of(self.neighbourhood, sigma)
-        som.learn_batch(block.tokens, neighbourhood, block.targets, self._attention(block, True))
+        som.learn_batch(block.tokens, neighbourhood, block.targets, attention)
         return responses
 
-    def _learn_online(self, som: Map, block: Block, sigmas: Array) -> Arrays:
+    def _learn_online(self, som: Map, block: Block, sigmas: Array, attention: Attention | None) -> Arrays:
         rates = self._schedule.rates(self.rate_start, self.rate_end, block)
-        attention, targets = self._attention(block, True), block.targets
-        recording = bool(block.wanted)
+        targets, recording = block.targets, bool(block.wanted)
         if block.start == 0:
             som.hits[:] = 0
 
@@ -198,7 +201,7 @@ class SOM(SupervisedLearner):
             tokens, taught = block.tokens[rows], None if targets is None else targets[rows]
             pulls = Neighbourhood.of(self.neighbourhood, sigmas[rows]), rates[rows]
             record = som.learn_online(tokens, *pulls, taught, attention, recording=recording)
-            seen = Responses(som, tokens, self.activity, attention)
+            seen = Responses(som, tokens, self.activity)
             seen.winner, seen.prototype, seen.label_weights = record[1:]
             return seen
 
@@ -213,9 +216,7 @@ class SOM(SupervisedLearner):
         return _joined(pieces)
 
     def _respond(self, som: Map, tokens: Array, block: Block) -> Arrays:
-        if not block.wanted:
-            return {}
-        attention = self._attention(block, False)
+        attention = self._attention(block)
         by_unit = not block.wanted <= FROM_THE_WINNER
         length = max(1, 4 * TILE_CELLS // max(tokens.shape[1], by_unit * self.grid.units))
         parts = (
@@ -224,9 +225,12 @@ class SOM(SupervisedLearner):
         )
         return _joined([{name: getattr(part, name) for name in block.wanted} for part in parts])
 
-    def _attention(self, block: Block, learning: bool) -> Attention:
-        steps = 1 if learning and self.learn_from == "first" else self.max_winners
-        return Attention(block.inhibition, block.memory, min(steps, self.grid.units))
+    def _attention(self, block: Block) -> Attention:
+        return Attention(block.inhibition, block.memory, self._steps)
+
+    @property
+    def _steps(self) -> int:
+        return min(self.max_winners, self.grid.units)
 
     @cached_property
     def _schedule(self) -> Schedule:

@@ -93,18 +93,20 @@ class Map:
 
         Θ depends on a token only through its winner, so tokens are first summed by winner.
         """
-        answers = self.answers(tokens, attention or Attention(), targets)
-        totals = self._totals(tokens, answers[:, 0], targets)
-        for later in answers.T[1:]:
-            if (rows := np.flatnonzero(later >= 0)).size:
-                taught = None if targets is None else targets[rows]
-                totals += self._totals(tokens[rows], later[rows], taught)
+        from cogloop_som.batch import update
+
+        if attention is None:
+            totals = self._totals(tokens, self.winners(tokens, targets), targets)
+        else:
+            answers = self.answers(tokens, attention, targets)
+            totals = self._totals(tokens, answers[:, 0], targets)
+            for later in answers.T[1:]:
+                if (rows := np.flatnonzero(later >= 0)).size:
+                    taught = None if targets is None else targets[rows]
+                    totals += self._totals(tokens[rows], later[rows], taught)
         self.hits[:] = totals[:, 0]
-        smoothed, features = neighbourhood.smooth(self.lattice, totals), self.weights.shape[1]
-        mass, sums = smoothed[:, :1], smoothed[:, 1:]
-        np.divide(sums[:, :features], mass, out=self.weights, where=mass > 0)
-        if targets is not None:
-            np.divide(sums[:, features:], mass, out=self.label_weights, where=mass > 0)
+        tables = self.lattice.across, self.lattice.along
+        update(self.weights, self.label_weights, totals, *tables, *neighbourhood)
 
     def learn_online(
         self,
@@ -122,10 +124,6 @@ class Map:
         np.add.at(self.hits, record.answers[record.answers >= 0], 1)
         return record
 
-    def attending(self, known: Array) -> Map:
-        """The same map, blind to all features but those that a mask marks as known."""
-        return attrs.evolve(self, metric=self.metric._replace(gains=self.metric.gains * known))
-
     def edge_lengths(self) -> Array:
         """The distance between the weights of each pair of adjacent units."""
         a, b = self.lattice.edges
@@ -137,16 +135,9 @@ class Map:
         total = np.bincount(ends, np.tile(self.edge_lengths(), 2), minlength=units)
         return total / np.bincount(ends, minlength=units).clip(min=1)
 
-    def quantisation_error(self, tokens: Array) -> float:
-        """The mean distance from a token to its winner."""
-        return float(self.distances(tokens, self.winners(tokens)).mean())
-
-    def errors(self, tokens: Array) -> dict[str, float]:
-        """Both errors from one search.
-
-        The topographic error is the share of tokens whose two nearest units are not adjacent.
-        """
-        first, second = self.nearest(tokens, 2)[:, [0, -1]].T
+    def errors(self, tokens: Array, nearest: Array | None = None) -> dict[str, float]:
+        """The mean distance to a winner, and how often the two nearest units are not adjacent."""
+        first, second = (self.nearest(tokens, 2) if nearest is None else nearest)[:, [0, -1]].T
         apart = ~self.lattice.adjacent(first, second) & (first != second)
         return {
             "quantisation_error": float(self.distances(tokens, first).mean()),

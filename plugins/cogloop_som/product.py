@@ -13,12 +13,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from cogloop import Array, jit
+from cogloop_som.kernels import tight
 
 TOKENS, UNITS = 4, 16
 """The tile of sums that stays in registers."""
 
 
-@jit
+@tight
 def rounded_up(count: int, multiple: int) -> int:
     return (count + multiple - 1) // multiple * multiple
 
@@ -33,7 +34,7 @@ def packed(rows: Array) -> Array:
     return tiles
 
 
-@jit
+@tight
 def multiply(tokens: Array, tiles: Array, scores: Array) -> None:
     """scores = tokens rowsᵀ, in 32 bits. All three arrays must hold whole tiles."""
     for tile in range(len(tiles)):

@@ -37,7 +37,7 @@ class Responses:
     som: Map
     tokens: Array
     activation: Activity
-    attention: Attention
+    attention: Attention = Attention()
 
     @cached_property
     def winner(self) -> Array:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogloop import Array, jit
-from cogloop_som.kernels import cost
+from cogloop_som.kernels import cost, tight
 from cogloop_som.metric import COSINE
 from cogloop_som.product import TOKENS, UNITS, multiply, packed, rounded_up
 
@@ -43,11 +43,20 @@ class Screen(NamedTuple):
     balance: float
     tiles: Array
     """The units' vectors, rounded and packed."""
-    error: float
-    """The greatest length of what rounding took from one of them."""
 
 
-@jit
+class Room(NamedTuple):
+    """Working space for as many tokens as stay in the cache."""
+
+    vectors: Array
+    stretches: Array
+    rounded: Array
+    scores: Array
+    numbers: Array
+    """Of the units."""
+
+
+@tight
 def squared_length(vector: Array) -> float:
     total = 0.0
     for i in range(len(vector)):
@@ -55,7 +64,7 @@ def squared_length(vector: Array) -> float:
     return total
 
 
-@jit
+@tight
 def place(vector: Array, centre: Array, scale: Array, order: float, out: Array) -> None:
     """Write a vector into the space in which cost is squared Euclidean distance."""
     if order != COSINE:
@@ -69,16 +78,15 @@ def place(vector: Array, centre: Array, scale: Array, order: float, out: Array) 
         out[i] = shrink * out[i] - centre[i]
 
 
-@jit
-def round_into(vector: Array, length: float, out: Array) -> float:
-    """Stretch a vector by LENGTH / length and round it. Gives the length of what rounding took."""
-    stretch, squared = LENGTH / max(TINY, length), 0.0
+@tight
+def round_into(vector: Array, stretch: float, out: Array) -> None:
     for i in range(len(vector)):
-        exact = stretch * vector[i]
-        whole = np.rint(exact)
-        out[i] = np.int32(whole)
-        squared += (exact - whole) ** 2
-    return math.sqrt(squared)
+        out[i] = np.int32(np.rint(stretch * vector[i]))
+
+
+@tight
+def stretch_for(vector: Array) -> float:
+    return LENGTH / max(TINY, math.sqrt(squared_length(vector)))
 
 
 @jit
@@ -107,36 +115,37 @@ def screen_for(contest: Contest) -> Screen:
         for label in range(classes):
             vector[features + 1 + label] = label_costs[label, unit] - shared
         largest = max(largest, math.sqrt(squared_length(vector[features:])))
-    balance, longest, error = max(TINY, math.sqrt(largest / 2)), 0.0, 0.0
+    balance, stretch = max(TINY, math.sqrt(largest / 2)), np.inf
     for vector in vectors:
         for i in range(len(vector)):
             vector[i] *= -2 if i < features else 1 / balance
-        longest = max(longest, math.sqrt(squared_length(vector)))
+        stretch = min(stretch, stretch_for(vector))
     rounded = np.empty(vectors.shape, dtype=np.int16)
     for unit in range(units):
-        error = max(error, round_into(vectors[unit], longest, rounded[unit]))
-    return Screen(centre, scale, balance, packed(rounded), error)
+        round_into(vectors[unit], stretch, rounded[unit])
+    return Screen(centre, scale, balance, packed(rounded))
 
 
-@jit
-def contenders(scores: Array, doubt: int) -> tuple[int, int, int]:
-    """The first and the last unit within doubt of the lowest score, and that limit."""
+@tight
+def contenders(scores: Array, numbers: Array, doubt: int) -> tuple[int, int, int]:
+    """How many units are within doubt of the lowest score, the last of them, and that limit.
+
+    All stays in 32 bits, the units' numbers too, so that eight or more go into an instruction.
+    """
     lowest = np.int32(OUT)
     for unit in range(len(scores)):
         lowest = min(lowest, scores[unit])
-    limit, first, last = np.int32(lowest + doubt), np.int32(OUT), np.int32(0)
+    limit, first, last = np.int32(lowest + doubt), np.uint32(OUT), np.int32(0)
     for unit in range(len(scores)):
-        close = scores[unit] <= limit
-        first = min(first, np.int32(unit if close else OUT))
-        last = max(last, np.int32(unit if close else 0))
+        number = np.int32(numbers[unit] | -np.int32(scores[unit] > limit))
+        first, last = min(first, np.uint32(number)), max(last, number)
     return int(first), int(last), int(limit)
 
 
-@jit
-def decide(token: Array, target: int, contest: Contest, scores: Array, doubt: int) -> int:
-    first, last, limit = contenders(scores, doubt)
+@tight
+def decide(token: Array, target: int, contest: Contest, scores: Array, first: int, last: int, limit: int) -> int:
     winner, least = first, np.inf
-    for unit in range(first, last + 1 if last > first else first):
+    for unit in range(first, last + 1):
         if scores[unit] <= limit:
             exact = cost(token, contest.weights[unit], contest.gains, contest.order)
             if target >= 0:
@@ -146,33 +155,54 @@ def decide(token: Array, target: int, contest: Contest, scores: Array, doubt: in
     return winner
 
 
+@tight
+def score(tokens: Array, targets: Array, order: float, screen: Screen, room: Room) -> None:
+    """Three passes rather than one let the processor work on several tokens at once."""
+    features, vectors = tokens.shape[1], room.vectors
+    for item in range(len(tokens)):
+        place(tokens[item], screen.centre, screen.scale, order, vectors[item])
+        vectors[item, features] = screen.balance
+        if len(targets):
+            vectors[item, features + 1 :].fill(0)
+            vectors[item, features + 1 + targets[item]] = screen.balance
+    for item in range(len(tokens)):
+        room.stretches[item] = stretch_for(vectors[item])
+    for item in range(len(tokens)):
+        round_into(vectors[item], room.stretches[item], room.rounded[item])
+    multiply(room.rounded[: rounded_up(len(tokens), TOKENS)], screen.tiles, room.scores)
+
+
+@tight
+def rank(tokens: Array, targets: Array, contest: Contest, room: Room, winners: Array) -> None:
+    # Rounding moves a vector by at most √width / 2. Two scores, of two vectors each, are compared.
+    width = room.rounded.shape[1]
+    doubt = int(2 * LENGTH * math.sqrt(width)) + width
+    for item in range(len(tokens)):
+        room.scores[item, len(contest.weights) :].fill(OUT)
+    for item in range(len(tokens)):
+        scores, target = room.scores[item], targets[item] if len(targets) else -1
+        for nth in range(winners.shape[1]):
+            winner, last, limit = contenders(scores, room.numbers, doubt)
+            if last > winner:
+                winner = decide(tokens[item], target, contest, scores, winner, last, limit)
+            winners[item, nth], scores[winner] = winner, OUT
+
+
 @jit
 def search(tokens: Array, targets: Array, contest: Contest, screen: Screen, winners: Array) -> None:
     """Fill `winners`, over (item, rank). `targets` is empty if labels do not count."""
-    (units, features), width = contest.weights.shape, 2 * screen.tiles.shape[1]
-    screened = contest.order == 2 or contest.order == COSINE
-    vector, rounded = np.zeros(width), np.zeros((CACHED_TOKENS, width), dtype=np.int16)
-    scores = np.empty((CACHED_TOKENS, rounded_up(units, UNITS)), dtype=np.int32)
-    doubt = np.zeros(CACHED_TOKENS, dtype=np.int64)
-    vector[features] = screen.balance
+    shape, padded = (CACHED_TOKENS, 2 * screen.tiles.shape[1]), UNITS * len(screen.tiles)
+    room = Room(
+        vectors=np.zeros(shape),
+        stretches=np.empty(CACHED_TOKENS),
+        rounded=np.zeros(shape, dtype=np.int16),
+        scores=np.empty((CACHED_TOKENS, padded), dtype=np.int32),
+        numbers=np.arange(0, padded, 1, np.int32),
+    )
     for first in range(0, len(tokens), CACHED_TOKENS):
-        count = min(CACHED_TOKENS, len(tokens) - first)
-        if screened:
-            for item in range(count):
-                place(tokens[first + item], screen.centre, screen.scale, contest.order, vector)
-                for label in range(len(contest.label_costs)):
-                    vector[features + 1 + label] = screen.balance * (label == targets[first + item])
-                error = round_into(vector, math.sqrt(squared_length(vector)), rounded[item])
-                # By Cauchy and Schwarz, for each of the two scores that are compared.
-                doubt[item] = 2 * (LENGTH * (error + screen.error) + error * screen.error) + 2
-            multiply(rounded[: rounded_up(count, TOKENS)], screen.tiles, scores)
+        rows = slice(first, first + CACHED_TOKENS)
+        if contest.order == 2 or contest.order == COSINE:
+            score(tokens[rows], targets[rows], contest.order, screen, room)
         else:
-            scores.fill(0)
-        for item in range(count):
-            trial, row = first + item, scores[item]
-            for padding in range(units, len(row)):
-                row[padding] = OUT
-            target = targets[trial] if len(targets) else -1
-            for rank in range(winners.shape[1]):
-                winner = decide(tokens[trial], target, contest, row, doubt[item])
-                winners[trial, rank], row[winner] = winner, OUT
+            room.scores.fill(0)  # No product stands for this cost, so every unit contends.
+        rank(tokens[rows], targets[rows], contest, room, winners[rows])

@@ -1,0 +1,104 @@
+"""A trained map's measures: as probes for a scenario, and as a function for a model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cogloop import (
+    InputError,
+    Items,
+    Learner,
+    Model,
+    Moment,
+    Probe,
+    Variable,
+    Variables,
+    component,
+    one_blas_thread,
+)
+from cogloop_som.learner import SOM
+from cogloop_som.map import Map
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+ERRORS = {
+    "quantisation_error": Variable(help="mean distance from an item to its winner"),
+    "topographic_error": Variable(help="share of items whose two nearest units are not adjacent"),
+}
+
+
+def as_som(learner: Learner) -> SOM:
+    if not isinstance(learner, SOM):
+        raise InputError(f"needs a SOM, not {type(learner).__name__}")
+    return learner
+
+
+def map_of(model: Model) -> Map:
+    """A model's map, for work on plain arrays."""
+    return as_som(model.learner).map(model.arrays)
+
+
+@component
+class Errors(Probe):
+    """A SOM's quantisation error and topographic error."""
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        as_som(learner)
+        return ERRORS
+
+    def observe(self, moment: Moment) -> dict[str, float]:
+        return map_of(moment.model).errors(moment.items.values)
+
+
+@component
+class Survey(Probe):
+    """All that a SOM's figures draw: its weights, U-matrix and errors, and where items fall."""
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        return {
+            **as_som(learner).declare_state(),
+            "hits": Variable("unit", help="how many of the items each unit wins"),
+            "winner": Variable("item", help="the nearest unit"),
+            "u_matrix": Variable("unit", help="mean distance from the adjacent units' weights"),
+            "valleys": Variable(help="connected areas in which the U-matrix is below its mean"),
+            "sides": Variable(help="of a unit's cell: 4 or 6"),
+            **ERRORS,
+        }
+
+    def observe(self, moment: Moment) -> dict[str, Any]:
+        return _surveyed(moment.model, moment.items)
+
+
+def survey(model: Model, items: Any) -> xr.Dataset:
+    """What the probe `som-map` records, for a model and some items."""
+    declared, items = Survey().declare(model.learner, items), model.accept(items)
+    if taken := [name for name in items.labels if name in declared]:
+        raise InputError(f"the label {taken[0]} has the name of a result; rename it")
+    with one_blas_thread():
+        found = _surveyed(model, items)
+    results = {
+        name: (variable.dims, found[name], {"description": variable.help})
+        for name, variable in declared.items()
+        if name == "hits" or name not in model.arrays
+    }
+    labels = {name: ("item", values) for name, values in items.coordinates.items()}
+    return model.state.assign(results).assign_coords(labels)
+
+
+def _surveyed(model: Model, items: Items) -> dict[str, Any]:
+    som = map_of(model)
+    nearest, heights = som.nearest(items.values, 2), som.u_matrix()
+    # The margin keeps rounding from digging valleys in a flat U-matrix.
+    low = heights < heights.mean() * (1 - 1e-9)
+    return {
+        **model.arrays,
+        **som.errors(items.values, nearest),
+        "hits": np.bincount(nearest[:, 0], minlength=som.lattice.units),
+        "winner": nearest[:, 0],
+        "u_matrix": heights,
+        "valleys": som.lattice.areas(low),
+        "sides": 6 if som.lattice.hexagonal else 4,
+    }

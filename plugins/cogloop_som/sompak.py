@@ -1,0 +1,212 @@
+"""The text files of SOM_PAK (Kohonen, Hynninen, Kangas and Laaksonen), which SOM Toolbox shares.
+
+The first line gives the number of features and, in a codebook, the lattice, its columns, its rows
+and the neighbourhood. Each further line is a vector, with x for a missing value, and then labels.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from cogloop import (
+    Array,
+    InputError,
+    Items,
+    Model,
+    NoInhibition,
+    Stimulus,
+    as_items,
+    component,
+    factorise,
+    located,
+    parameter,
+)
+from cogloop_som.learner import SOM
+from cogloop_som.measures import as_som
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LATTICES = {"rect": "rect", "hexa": "hex"}
+NEIGHBOURHOODS = {"gaussian": "gaussian", "bubble": "bubble", "cutgauss": "cut-gaussian"}
+# SOM_PAK takes both for comments. The first is SOM Toolbox's line of feature names.
+NAMES, TOROIDAL = "#n", "#toroidal"
+
+
+class Contents(NamedTuple):
+    header: list[str]
+    comments: dict[str, list[str]]
+    values: Array
+    labels: list[list[str]]
+
+    @property
+    def features(self) -> Array:
+        names, count = self.comments.get(NAMES, []), self.values.shape[1]
+        return np.array(names) if len(set(names)) == len(names) == count else np.arange(count)
+
+    def label(self, nth: int) -> list[str]:
+        return [words[nth] if nth < len(words) else "" for words in self.labels]
+
+
+@component
+class SomPak(Stimulus):
+    """A SOM_PAK data file. The words after a vector become the labels `label`, `label_2`, ..."""
+
+    random = False
+
+    path: Path = parameter(help="the file, relative to the scenario")
+
+    def generate(self, rng: np.random.Generator) -> Items:
+        try:
+            return attrs.evolve(as_items(read_data(self.path)), files=(self.path,))
+        except InputError as error:
+            raise InputError(f"{self.path.name}: {error.problem}", "path") from error
+
+
+def read_data(path: str | PathLike[str]) -> pd.DataFrame:
+    """A row an item. Missing values are NaN, and labels are further levels of the index."""
+    import pandas as pd
+
+    contents = _read(Path(path))
+    frame = pd.DataFrame(contents.values, columns=contents.features).rename_axis("item")
+    for nth in range(max(map(len, contents.labels))):
+        level = pd.Index(contents.label(nth), name=f"label_{nth + 1}" if nth else "label")
+        frame = frame.set_index(level, append=True)
+    return frame
+
+
+def write_data(items: Any, path: str | PathLike[str]) -> None:
+    """Write an array, DataFrame or DataArray. Names that are text, and labels, follow each vector."""
+    gaps = items.isnull() if hasattr(items, "isnull") else None
+    if gaps is None and not isinstance(items, Items):
+        items = Items(items).values
+        items, gaps = np.where(np.isnan(items), 0, items), np.isnan(items)
+    checked = as_items(items.fillna(0) if hasattr(items, "fillna") else items)
+    if checked.values.ndim != 2:
+        raise InputError(f"SOM_PAK takes vectors, not items of shape {checked.values.shape[1:]}")
+    values = np.where(False if gaps is None else as_items(gaps).values, np.nan, checked.values)
+    names = [checked.names] if checked.names.dtype.kind == "U" else []
+    _write(Path(path), [], checked.features, values, [*names, *checked.labels.values()])
+
+
+def read_codebook(path: str | PathLike[str]) -> Model:
+    """A trained map. If its units have labels, it predicts each one's first."""
+    contents = _read(Path(path))
+    with located(file=str(path)):
+        learner = _described(contents)
+        units, features = contents.values.shape
+        if units != learner.grid.units:
+            raise InputError(f"the first line calls for {learner.grid.units} units, not {units}")
+        if (gaps := np.isnan(contents.values).any(axis=1)).any():
+            raise InputError(f"unit {gaps.argmax()} lacks a weight")
+        learner.check(Items(contents.values))
+    state, classes = learner.state_with(contents.values), np.arange(0)
+    if any(contents.labels):
+        classes, codes = factorise(np.array(contents.label(0)))
+        learner = learner.changed(target="label")
+        state["label_weights"] = (codes[:, None] == np.arange(len(classes))).astype(float)
+    return Model(
+        learner=learner,
+        inhibition=NoInhibition(),
+        arrays=state,
+        shape=(features,),
+        features=contents.features,
+        classes=classes,
+        seed=0,
+    )
+
+
+def write_codebook(model: Model, path: str | PathLike[str]) -> None:
+    """Write a map's weights. If it has a target, each unit is labelled with its strongest class."""
+    som, state = as_som(model.learner), model.arrays
+    words = {ours: theirs for theirs, ours in (LATTICES | NEIGHBOURHOODS).items()}
+    header = [words[som.lattice], str(som.cols), str(som.rows), words[som.neighbourhood]]
+    labels = [model.classes[state["label_weights"].argmax(axis=1)]] if som.target else []
+    comments = [TOROIDAL] if som.toroidal else []
+    _write(Path(path), header, model.features, state["weights"], labels, comments)
+
+
+def _described(contents: Contents) -> SOM:
+    match [word.lower() for word in contents.header]:
+        case [_, lattice, cols, rows, shape] if (
+            lattice in LATTICES and shape in NEIGHBOURHOODS and (cols + rows).isdecimal()
+        ):
+            return SOM().changed(
+                rows=int(rows),
+                cols=int(cols),
+                lattice=LATTICES[lattice],
+                neighbourhood=NEIGHBOURHOODS[shape],
+                toroidal=TOROIDAL in contents.comments,
+            )
+    given = " ".join(contents.header)
+    raise InputError(f'a codebook starts like "5 hexa 12 8 gaussian", not "{given}"')
+
+
+def _read(path: Path) -> Contents:
+    with located(file=str(path)):
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                return _parse(file)
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror})") from error
+        except UnicodeDecodeError as error:
+            raise InputError("is not text in ASCII or UTF-8") from error
+
+
+def _parse(lines: Iterable[str]) -> Contents:
+    header: list[str] = []
+    comments, vectors, labels = {}, [], []
+    for number, words in enumerate(map(str.split, lines), start=1):
+        if not words:
+            continue
+        if words[0].startswith("#"):
+            comments[words[0]] = words[1:]
+        elif header:
+            vectors.append(_vector(words, int(header[0]), number))
+            labels.append(words[int(header[0]) :])
+        elif words[0].isdecimal() and int(words[0]):
+            header = words
+        else:
+            raise InputError(f"line {number} must give the number of features, not {words[0]!r}")
+    if not vectors:
+        raise InputError("holds no vectors")
+    return Contents(header, comments, np.array(vectors), labels)
+
+
+def _vector(words: list[str], features: int, line: int) -> Array:
+    if len(words) < features:
+        raise InputError(f"line {line} has {len(words)} values, not {features}")
+    for word in words[features:]:
+        if word.startswith(("weight=", "fixed=")):
+            raise InputError(f"line {line} has {word}, but all items are taught alike")
+    try:
+        return np.array([math.nan if word == "x" else float(word) for word in words[:features]])
+    except ValueError as error:
+        raise InputError(f"line {line}: {error}") from error
+
+
+def _write(
+    path: Path,
+    header: list[str],
+    features: Array,
+    values: Array,
+    labels: Sequence[Array],
+    comments: Sequence[str] = (),
+) -> None:
+    names = [" ".join([NAMES, *map(_word, features)])] if features.dtype.kind == "U" else []
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        print(" ".join([str(values.shape[1]), *header]), *names, *comments, sep="\n", file=file)
+        for vector, *words in zip(values, *labels, strict=True):
+            cells = " ".join(map(repr, vector.tolist())).replace("nan", "x")
+            print(" ".join([cells, *map(_word, words)]).rstrip(), file=file)
+
+
+def _word(text: object) -> str:
+    return "_".join(str(text).split())

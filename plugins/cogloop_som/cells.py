@@ -55,7 +55,9 @@ def write(
     if not lines or cell < 2 * SMALLEST_TYPE:
         return
     widest = np.median([max(map(len, each)) for each in lines])
-    size = np.clip(cell / max(0.62 * widest, 1.2 * max(map(len, lines))), SMALLEST_TYPE, LARGEST_TYPE)
+    size = np.clip(
+        cell / max(0.62 * widest, 1.2 * max(map(len, lines))), SMALLEST_TYPE, LARGEST_TYPE
+    )
     for unit, text in texts.items():
         colour = "white" if dark is not None and dark[unit] else "black"
         x, y = places[unit]

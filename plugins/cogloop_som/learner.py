@@ -66,10 +66,10 @@ class SOM(SupervisedLearner):
         default=None, at_least=0.001, help="the first radius; left out, the longer side over 4"
     )
     sigma_end: float | None = parameter(
-        default=None, at_least=0.001, help="the last radius; left out, 0.5, or 1 for toolbox"
+        default=None, at_least=0.001, help="the last radius; left out, 0.6, or 1 for toolbox"
     )
     rate_start: float = parameter(default=0.5, above=0, at_most=1, help="online: the first rate")
-    rate_end: float = parameter(default=0.02, above=0, at_most=1, help="online: the last rate")
+    rate_end: float = parameter(default=0.05, above=0, at_most=1, help="online: the last rate")
     distance: Literal["euclidean", "cosine", "minkowski"] = parameter(
         default="euclidean", help="between tokens and weights"
     )
@@ -191,7 +191,9 @@ class SOM(SupervisedLearner):
         som.learn_batch(block.tokens, neighbourhood, block.targets, attention)
         return responses
 
-    def _learn_online(self, som: Map, block: Block, sigmas: Array, attention: Attention | None) -> Arrays:
+    def _learn_online(
+        self, som: Map, block: Block, sigmas: Array, attention: Attention | None
+    ) -> Arrays:
         rates = self._schedule.rates(self.rate_start, self.rate_end, block)
         targets, recording = block.targets, bool(block.wanted)
         if block.start == 0:

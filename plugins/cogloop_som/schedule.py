@@ -11,7 +11,7 @@ from cogloop_som.lattice import Lattice
 
 Course: TypeAlias = Literal["geometric", "linear", "toolbox"]
 
-USUAL_SIGMA_END = 0.5
+USUAL_SIGMA_END = 0.6
 BATCH_EPOCHS = 30
 ONLINE_EPOCHS = 5
 ONLINE_TRIALS_A_UNIT = 200

@@ -143,7 +143,9 @@ def contenders(scores: Array, numbers: Array, doubt: int) -> tuple[int, int, int
 
 
 @tight
-def decide(token: Array, target: int, contest: Contest, scores: Array, first: int, last: int, limit: int) -> int:
+def decide(
+    token: Array, target: int, contest: Contest, scores: Array, first: int, last: int, limit: int
+) -> int:
     winner, least = first, np.inf
     for unit in range(first, last + 1):
         if scores[unit] <= limit:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.collections import PolyCollection
 
+Size: TypeAlias = tuple[float, float]
+
 LONGEST_SIDE = 1.8
 """A panel is at most so many times as wide as it is high, or the other way round."""
 SMALLEST_TYPE, LARGEST_TYPE = 3.5, 9.0
@@ -22,7 +24,7 @@ def centres(survey: xr.Dataset) -> Array:
     return np.stack([survey["map_x"].values, survey["map_y"].values], axis=1)
 
 
-def panel_size(survey: xr.Dataset, inches: float) -> tuple[float, float]:
+def panel_size(survey: xr.Dataset, inches: float) -> Size:
     width, height = np.ptp(centres(survey), axis=0) + 1
     stretch = np.clip(width / height, 1 / LONGEST_SIDE, LONGEST_SIDE) ** 0.5
     return inches * stretch, inches / stretch
@@ -32,7 +34,7 @@ def paint(axes: Axes, survey: xr.Dataset, **style: Any) -> PolyCollection:
     """Regular polygons that tile the lattice. `style` goes to matplotlib's PolyCollection."""
     from matplotlib.collections import PolyCollection
 
-    sides = int(survey["sides"])
+    sides = int(survey["sides"][0])
     angles = (2 * np.arange(sides) + 1) * np.pi / sides
     corners = np.stack([np.cos(angles), np.sin(angles)], axis=1) / (2 * np.cos(np.pi / sides))
     style = {"edgecolors": "face", "linewidths": 0.3, **style}
@@ -47,14 +49,14 @@ def paint(axes: Axes, survey: xr.Dataset, **style: Any) -> PolyCollection:
 
 
 def write(
-    axes: Axes, survey: xr.Dataset, texts: dict[int, str], inches: float, dark: Array | None = None
+    axes: Axes, survey: xr.Dataset, texts: dict[int, str], panel: Size, dark: Array | None = None
 ) -> None:
     """Write in units' cells, unless the type would be too small to read."""
     places, lines = centres(survey), [text.split("\n") for text in texts.values()]
-    cell = 0.8 * 72 * min(np.array(panel_size(survey, inches)) / (np.ptp(places, axis=0) + 1))
+    cell = 0.8 * 72 * min(np.array(panel) / (np.ptp(places, axis=0) + 1))
     if not lines or cell < 2 * SMALLEST_TYPE:
         return
-    widest = np.median([max(map(len, each)) for each in lines])
+    widest = np.quantile([max(map(len, each)) for each in lines], 0.75)
     size = np.clip(
         cell / max(0.62 * widest, 1.2 * max(map(len, lines))), SMALLEST_TYPE, LARGEST_TYPE
     )

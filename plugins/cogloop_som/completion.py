@@ -138,7 +138,7 @@ def _with_all_features(items: Any, features: Array) -> pd.DataFrame:
     if np.ndim(items) > 2:
         raise InputError(f"items need a row an item and a column a feature, not {np.shape(items)}")
     frame = pd.DataFrame(items)
-    frame = frame.astype({name: float for name in frame.columns[frame.isna().all()]})
+    frame = frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
     if features.dtype.kind != "U" or pd.api.types.is_integer_dtype(frame.columns):
         return frame
     for name in frame.columns.difference(features.tolist()):

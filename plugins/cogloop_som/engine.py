@@ -104,7 +104,7 @@ class CPU(Engine):
 
 
 def plain(values: Array) -> Array:
-    """An array of one of the two types for which kernels are compiled, copied only if it must be."""
+    """An array of a type for which the kernels are compiled, copied only if it must be."""
     dtype = np.float32 if values.dtype == np.float32 else np.float64
     view = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False

@@ -86,7 +86,7 @@ def most_active(episode: Episode) -> int:
 
 @tight
 def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
-    """Δw = Θ α (x - w) (5.2), for the winner and the units round it."""
+    """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
     rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
     reach = min(reach, NEGLIGIBLE / decay) if decay else reach
     weights, label_weights = net.weights, net.label_weights

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ from cogloop import (
     unknown,
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
-from cogloop_som.cells import paint, panel_size, write
+from cogloop_som.cells import Size, paint, panel_size, write
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -53,7 +54,7 @@ class MapFigure(Figure):
 
     def check(self, layout: Layout) -> None:
         with located("map"):
-            dims = find(layout, f"{self.map}/sides").dims
+            dims = find(layout, f"{self.map}/valleys").dims
         for name in self.where:
             if safe_name(name) not in dims:
                 raise InputError(unknown("dimension", name, dims), "where")
@@ -75,7 +76,7 @@ class MapFigure(Figure):
         shown = {
             title: _unpadded(run)
             for title, run in list(surveys.items())[:MOST_CONDITIONS]
-            if (run["sides"] > 0).any()
+            if (run["valleys"] >= 0).any()
         }
         if not shown:
             raise InputError("the runs that it picks have recorded no map")
@@ -89,11 +90,15 @@ class MapFigure(Figure):
 class UMatrix(MapFigure):
     """A SOM's U-matrix: bright ridges part its clusters (thesis figure 5.9)."""
 
+    same_scale: bool = parameter(default=False, help="whether all conditions share one scale")
+
     def picture(self, surveys: dict[str, xr.Dataset]) -> matplotlib.figure.Figure:
         figure, grid, _ = _side_by_side(surveys)
+        heights = np.concatenate([survey["u_matrix"].values for survey in surveys.values()])
         for axes, survey in grid:
             cells = paint(axes, survey, array=survey["u_matrix"].values, cmap="gray")
-            cells.set_clim(vmin=0)
+            if self.same_scale:
+                cells.set_clim(heights.min(), heights.max())
             _scale(cells, axes, "mean distance to neighbours")
         return figure
 
@@ -103,14 +108,14 @@ class Hits(MapFigure):
     """How many items each unit of a SOM wins."""
 
     def picture(self, surveys: dict[str, xr.Dataset]) -> matplotlib.figure.Figure:
-        figure, grid, inches = _side_by_side(surveys)
+        figure, grid, size = _side_by_side(surveys)
         for axes, survey in grid:
             hits = survey["hits"].values
             cells = paint(axes, survey, array=hits, cmap="Blues", edgecolors="0.8")
             cells.set_clim(vmin=0)
             _scale(cells, axes, "items won").locator.set_params(integer=True)
             counts = {int(unit): str(hits[unit]) for unit in np.flatnonzero(hits)}
-            write(axes, survey, counts, inches, dark=hits > 0.6 * hits.max())
+            write(axes, survey, counts, size, dark=hits > 0.6 * hits.max())
         return figure
 
 
@@ -138,15 +143,16 @@ class Planes(MapFigure):
         dim = str(weights.dims[1])
         weights = weights.dropna(dim, how="all")
         names = weights[dim].values
-        shown = [among(names, each, dim).argmax() for each in self.planes]
-        if not shown and len(shown := list(range(len(names)))[:MOST_PLANES]) < len(names):
+        picked = [int(among(names, each, dim).argmax()) for each in self.planes]
+        shown = picked or range(min(len(names), MOST_PLANES))
+        if not picked and len(names) > MOST_PLANES:
             title = f"{title} (the first {MOST_PLANES} of {len(names)})"
         columns = len(shown) if len(shown) <= 6 else min(6, -(-len(shown) // 2))
         figure, grid = panels(len(shown), columns, panel_size(survey, 2.0))
         for axes, plane in zip(grid, shown, strict=True):
             cells = paint(axes, survey, array=weights.values[:, plane])
             name = names[plane] if names.dtype.kind == "U" else f"{dim} {names[plane]}"
-            axes.set_title(literal(name), fontsize=8, wrap=True)
+            axes.set_title(literal(textwrap.fill(name, 24, max_lines=3)), fontsize=8)
             if self.of == "weights":
                 _scale(cells, axes)
             else:
@@ -188,7 +194,7 @@ class Labels(MapFigure):
         values, _ = factorise(np.concatenate([each[label].values for each in surveys.values()]))
         coloured = label != "item" and len(values) <= MOST_COLOURS
         colours = dict(zip(values.tolist(), _palette(len(values)), strict=False))
-        figure, grid, inches = _side_by_side(surveys, 1.0 if coloured else 1.5)
+        figure, grid, size = _side_by_side(surveys, 1.0 if coloured else 1.5)
         for axes, survey in grid:
             won = _won(survey["winner"].values, survey[label].values)
             if coloured:
@@ -199,7 +205,7 @@ class Labels(MapFigure):
                 heights = survey["u_matrix"].values
                 cells = paint(axes, survey, array=heights, cmap="Greys", edgecolors="0.8")
                 cells.set_clim(heights.min(), heights.min() + 2.2 * np.ptp(heights) + 1e-300)
-                write(axes, survey, {unit: _few(names) for unit, names in won.items()}, inches)
+                write(axes, survey, {unit: _few(names) for unit, names in won.items()}, size)
         if coloured:
             keys = [Patch(color=colour) for colour in colours.values()]
             style: dict[str, Any] = {"loc": "outside right center", "frameon": False, "fontsize": 8}
@@ -207,31 +213,37 @@ class Labels(MapFigure):
         return figure
 
 
-KINDS = {"u-matrix": UMatrix, "hits": Hits, "planes": Planes, "labels": Labels}
+KINDS: dict[str, type[MapFigure]] = {
+    "u-matrix": UMatrix,
+    "hits": Hits,
+    "planes": Planes,
+    "labels": Labels,
+}
 
 
 def plot(survey: xr.Dataset, kind: str = "u-matrix", **settings: Any) -> matplotlib.figure.Figure:
     """Draw what `survey` gives. `settings` are those of the figure `som-KIND`."""
     if kind not in KINDS:
         raise InputError(unknown("figure", kind, KINDS))
-    return KINDS[kind](**settings).picture({"": survey})  # type: ignore[abstract]
+    return KINDS[kind](**settings).picture({"": survey})
 
 
 def _unpadded(run: xr.Dataset) -> xr.Dataset:
     """A run's last sample, without the padding that larger maps and longer runs have added."""
-    for time in run["sides"].dims:
-        run = run.isel({time: np.flatnonzero(run["sides"].values > 0)[-1]})
+    for time in run["valleys"].dims:
+        run = run.isel({time: np.flatnonzero(run["valleys"].values >= 0)[-1]})
     return run.isel(unit=run["hits"].values >= 0, item=run["winner"].values >= 0)
 
 
 def _side_by_side(
     surveys: dict[str, xr.Dataset], zoom: float = 1.0
-) -> tuple[matplotlib.figure.Figure, list[tuple[Axes, xr.Dataset]], float]:
+) -> tuple[matplotlib.figure.Figure, list[tuple[Axes, xr.Dataset]], Size]:
     inches = zoom * (4.5 if len(surveys) == 1 else 3.4)
-    figure, grid = panels(len(surveys), size=panel_size(next(iter(surveys.values())), inches))
+    size = panel_size(next(iter(surveys.values())), inches)
+    figure, grid = panels(len(surveys), size=size)
     for axes, title in zip(grid, surveys, strict=True):
-        axes.set_title(literal(title), fontsize=9, wrap=True)
-    return figure, list(zip(grid, surveys.values(), strict=True)), inches
+        axes.set_title(literal(title).replace(", ", "\n"), fontsize=9)
+    return figure, list(zip(grid, surveys.values(), strict=True)), size
 
 
 def _scale(cells: Any, beside: Any, label: str = "") -> Any:

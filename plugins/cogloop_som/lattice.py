@@ -40,7 +40,8 @@ class Lattice:
     def across(self) -> Array:
         """dy², over (row, row)."""
         rows = np.arange(self.rows)
-        return self._row_gap_squared * self._gaps(rows[:, None] - rows, self.rows) ** 2
+        squared: Array = self._gaps(rows[:, None] - rows, self.rows) ** 2
+        return self._row_gap_squared * squared
 
     @cached_property
     def along(self) -> Array:

@@ -133,7 +133,8 @@ class Map:
         """Each unit's mean distance from the units adjacent to it (section 5.2.4)."""
         ends, units = self.lattice.edges.ravel(), self.lattice.units
         total = np.bincount(ends, np.tile(self.edge_lengths(), 2), minlength=units)
-        return total / np.bincount(ends, minlength=units).clip(min=1)
+        heights: Array = total / np.bincount(ends, minlength=units).clip(min=1)
+        return heights
 
     def errors(self, tokens: Array, nearest: Array | None = None) -> dict[str, float]:
         """The mean distance to a winner, and how often the two nearest units are not adjacent."""

@@ -64,7 +64,7 @@ class Survey(Probe):
             "winner": Variable("item", help="the nearest unit"),
             "u_matrix": Variable("unit", help="mean distance from the adjacent units' weights"),
             "valleys": Variable(help="connected areas in which the U-matrix is below its mean"),
-            "sides": Variable(help="of a unit's cell: 4 or 6"),
+            "sides": Variable("unit", help="of its cell: 4 or 6", coordinate=True),
             **ERRORS,
         }
 
@@ -85,7 +85,7 @@ def survey(model: Model, items: Any) -> xr.Dataset:
         if name == "hits" or name not in model.arrays
     }
     labels = {name: ("item", values) for name, values in items.coordinates.items()}
-    return model.state.assign(results).assign_coords(labels)
+    return model.state.assign(results).set_coords("sides").assign_coords(labels)
 
 
 def _surveyed(model: Model, items: Items) -> dict[str, Any]:
@@ -100,5 +100,5 @@ def _surveyed(model: Model, items: Items) -> dict[str, Any]:
         "winner": nearest[:, 0],
         "u_matrix": heights,
         "valleys": som.lattice.areas(low),
-        "sides": 6 if som.lattice.hexagonal else 4,
+        "sides": np.full(som.lattice.units, 6 if som.lattice.hexagonal else 4),
     }

@@ -20,7 +20,7 @@ ORDERING, TUNING = "ordering", "tuning"
 
 @attrs.frozen(kw_only=True)
 class Schedule:
-    """Its values follow from a trial's place in its stage alone, so a resumed run meets them too."""
+    """Its values follow from a trial's place in its stage alone, so a run can be resumed."""
 
     lattice: Lattice
     course: Course = "geometric"

@@ -199,7 +199,7 @@ def search(tokens: Array, targets: Array, contest: Contest, screen: Screen, winn
         stretches=np.empty(CACHED_TOKENS),
         rounded=np.zeros(shape, dtype=np.int16),
         scores=np.empty((CACHED_TOKENS, padded), dtype=np.int32),
-        numbers=np.arange(0, padded, 1, np.int32),
+        numbers=np.arange(padded, dtype=np.int32),
     )
     for first in range(0, len(tokens), CACHED_TOKENS):
         rows = slice(first, first + CACHED_TOKENS)

@@ -83,7 +83,7 @@ def read_data(path: str | PathLike[str]) -> pd.DataFrame:
 
 
 def write_data(items: Any, path: str | PathLike[str]) -> None:
-    """Write an array, DataFrame or DataArray. Names that are text, and labels, follow each vector."""
+    """Write an array, DataFrame or DataArray. Text names and labels follow each vector."""
     gaps = items.isnull() if hasattr(items, "isnull") else None
     if gaps is None and not isinstance(items, Items):
         items = Items(items).values

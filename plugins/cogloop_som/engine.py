@@ -11,7 +11,7 @@ from cogloop_som.metric import Metric, Teaching
 
 TILE_CELLS = 1 << 20
 """The most cells of tokens that a thread converts at a time."""
-TILE_PRODUCTS = 1 << 27
+TILE_PRODUCTS = 1 << 26
 """The multiplications that are worth a thread's while."""
 SHORTEST_TILE = 64
 
@@ -120,5 +120,6 @@ def longest_tile(tokens: Array) -> int:
 
 
 def _for_tiles(work: Callable[[slice], None], tokens: Array, units: int) -> None:
-    length = min(longest_tile(tokens), TILE_PRODUCTS // (units * tokens.shape[1]))
+    # Picking the winner costs as much as some 16 features do.
+    length = min(longest_tile(tokens), TILE_PRODUCTS // (units * (tokens.shape[1] + 16)))
     list(map_tiles(work, tiles(len(tokens), max(1, length // SHORTEST_TILE) * SHORTEST_TILE)))

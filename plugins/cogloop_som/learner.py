@@ -83,7 +83,10 @@ class SOM(SupervisedLearner):
         help="how much each feature counts in the distance; left out, 1",
     )
     eta: float = parameter(
-        default=0.0, at_least=0, help="how much the target counts in it while learning (5.12)"
+        default=0.0,
+        at_least=0,
+        at_most=1e12,
+        help="how much the target counts in it while learning (5.12)",
     )
     activity: Activity = parameter(
         default=DistanceActivity(), help='the distributed response: "distance" or "lattice"'

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Episode, Inhibition, NoInhibition
+from cogloop import Array, Arrays, Episode, Inhibition, InputError, NoInhibition
 from cogloop_som.engine import CPU, Engine, longest_tile, plain, tiles
 from cogloop_som.lattice import Lattice
 from cogloop_som.metric import Metric, Teaching
@@ -25,14 +25,18 @@ class Attention(NamedTuple):
     steps: int = 1
 
 
+def _doubles(values: Array) -> Array:
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Map:
-    """Weights on a lattice. Learning changes the arrays in place. Tokens are not checked."""
+    """Weights on a lattice. Learning changes the arrays in place. Tokens must be finite."""
 
     lattice: Lattice
-    weights: Array
-    """Over (unit, feature), in float64."""
-    label_weights: Array = attrs.field()
+    weights: Array = attrs.field(converter=_doubles)
+    """Over (unit, feature). Anything but float64 in rows is copied."""
+    label_weights: Array = attrs.field(converter=_doubles)
     """Over (unit, class)."""
     hits: Array = attrs.field()
     """Each unit's wins in the latest epoch."""
@@ -54,6 +58,7 @@ class Map:
 
     def nearest(self, tokens: Array, count: int = 1, targets: Array | None = None) -> Array:
         """The nearest units, over (item, rank). Targets count with the weight eta (5.12)."""
+        self._check(tokens, targets)
         teaching = None
         if targets is not None and self.eta:
             teaching = Teaching(targets, self.eta * self.metric.label_costs(self.label_weights))
@@ -65,6 +70,7 @@ class Map:
 
     def distances(self, tokens: Array, units: Array | None = None) -> Array:
         """From each token to every unit, or to its own one of `units`."""
+        self._check(tokens)
         return self.metric.distance(self.engine.costs(tokens, self.weights, self.metric, units))
 
     def answers(self, tokens: Array, attention: Attention, targets: Array | None = None) -> Array:
@@ -112,14 +118,15 @@ class Map:
         self,
         tokens: Array,
         neighbourhoods: Neighbourhood,
-        rates: Array,
+        rates: Array | float,
         targets: Array | None = None,
         attention: Attention | None = None,
         *,
         recording: bool = False,
     ) -> Record:
-        """Equation 5.2, with a radius and a rate for each token. Wins are added to `hits`."""
-        schedule = rates, neighbourhoods.decay, neighbourhoods.reach
+        """Equation 5.2, with one radius and rate, or one a token. Wins are added to `hits`."""
+        given = rates, neighbourhoods.decay, neighbourhoods.reach
+        schedule = tuple(np.broadcast_to(each, len(tokens)) for each in given)
         record = self._episodes(tokens, targets, attention or Attention(), schedule, recording)
         np.add.at(self.hits, record.answers[record.answers >= 0], 1)
         return record
@@ -145,6 +152,24 @@ class Map:
             "topographic_error": float(apart.mean()),
         }
 
+    def _check(self, tokens: Array, targets: Array | None = None) -> None:
+        """Compiled loops do not look where they read and write."""
+        units, (labelled, classes) = self.lattice.units, self.label_weights.shape
+        features = self.metric.gains.shape
+        if (self.weights.shape, labelled, tokens.shape[1:]) != (
+            (units, *features),
+            units,
+            features,
+        ):
+            raise InputError(
+                f"tokens {tokens.shape}, weights {self.weights.shape} and gains {features} "
+                f"do not make a map of {units} units"
+            )
+        if targets is not None and (
+            len(targets) != len(tokens) or ((targets < 0) | (targets >= classes)).any()
+        ):
+            raise InputError(f"each token needs the index of one of the map's {classes} classes")
+
     def _totals(self, tokens: Array, winners: Array, targets: Array | None) -> Array:
         """For each unit: how many tokens it has won, their sum, and their number in each class."""
         units, classes = self.label_weights.shape
@@ -160,11 +185,12 @@ class Map:
         tokens: Array,
         targets: Array | None,
         attention: Attention,
-        schedule: tuple[Array, Array, Array] = (np.zeros(0),) * 3,
+        schedule: tuple[Array, ...] = (np.zeros(0),) * 3,
         recording: bool = False,
     ) -> Record:
         from cogloop_som.episode import Lesson, Net, Record, episodes
 
+        self._check(tokens, targets)
         (units, features), metric, lattice = self.weights.shape, self.metric, self.lattice
         recorded = len(tokens) * recording
         record = Record(

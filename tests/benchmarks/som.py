@@ -19,6 +19,8 @@ import cogloop
 from cogloop_som import SOM
 
 SPEED_UP, WORSE_BY, SPARE_MEGABYTES = 2, 0.01, 500
+# On one thread, CPU time is the same measure with less noise from other programs.
+clock = time.process_time if cogloop.thread_count() == 1 else time.perf_counter
 # Items, features, rows, columns, epochs. The target is for the first two.
 SHAPES = [
     (533, 12, 13, 9, 100),
@@ -39,14 +41,23 @@ def clusters(items, features):
     return values
 
 
+def uniform(items, features):
+    return np.random.default_rng(0).random((items, features), dtype=np.float32)
+
+
+def heavy_tailed(items, features):
+    """The worst case: a few far units leave the screen unable to tell the others apart."""
+    return np.random.default_rng(0).standard_cauchy((items, features)).astype(np.float32)
+
+
 def race(*runners, rounds):
     """Each runner's best time and its result. They take turns, after a round to warm up."""
     results, best = [runner() for runner in runners], [np.inf] * len(runners)
     for _ in range(rounds):
         for number, runner in enumerate(runners):
-            start = time.perf_counter()
+            start = clock()
             runner()
-            best[number] = min(best[number], time.perf_counter() - start)
+            best[number] = min(best[number], clock() - start)
     return best, results
 
 
@@ -68,11 +79,11 @@ def report(shape, items, peer, times, weights):
     return times[1] / times[0] >= SPEED_UP and ours <= theirs * (1 + WORSE_BY)
 
 
-def batch_race(shape):
+def batch_race(shape, make=clusters):
     import fastersom
 
     count, features, rows, cols, epochs = shape
-    items, first, last = clusters(count, features), max(rows, cols) / 4, 0.5
+    items, first, last = make(count, features), max(rows, cols) / 4, 0.5
     start = items[np.random.default_rng(1).choice(count, rows * cols, replace=False)]
     # fastersom would reach its final radius one epoch after its last.
     beyond = first * (last / first) ** (epochs / (epochs - 1))
@@ -118,7 +129,12 @@ def batch():
     import torch
 
     torch.set_num_threads(cogloop.thread_count())
-    return all([batch_race(shape) for shape in SHAPES][:2])
+    print(f"Threads: {cogloop.thread_count()}")
+    met = all([batch_race(shape) for shape in SHAPES][:2])
+    for make in (uniform, heavy_tailed):
+        print(make.__name__, end=": ")
+        batch_race(SHAPES[1], make)
+    return met
 
 
 def online():
@@ -168,9 +184,9 @@ def memory():
 
 
 def million():
-    items, start = clusters(1_000_000, 64), time.perf_counter()
+    items, start = clusters(1_000_000, 64), clock()
     model = cogloop.train(SOM(rows=19, cols=19), items, epochs=10)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     model.respond(items, "winner", "distance")
     spare = (peak_bytes() - items.nbytes) / 1e6
     print(
@@ -189,6 +205,5 @@ def peak_bytes():
 if __name__ == "__main__":
     # Memory comes first: on Linux, a child's peak starts from its parent's.
     parts = {part.__name__: part for part in (memory, batch, online, quality, million)}
-    print(f"{cogloop.thread_count()} threads")
     short = [name for name in sys.argv[1:] or list(parts)[:-1] if not parts[name]()]
     sys.exit(f"short of the target: {', '.join(short)}" if short else 0)

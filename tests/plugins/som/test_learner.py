@@ -16,7 +16,7 @@ from sklearn.datasets import load_digits
 import cogloop
 from cogloop import InputError
 from cogloop_basics import Subtract
-from cogloop_som import SOM, Neighbourhood, map_of
+from cogloop_som import SOM, Lattice, Map, Neighbourhood, map_of
 
 TOKENS = np.random.default_rng(0).random((23, 3))
 CLASSES = np.arange(23) % 4
@@ -211,10 +211,7 @@ class Mask(cogloop.Inhibition):
     acts_on = ("gains",)
 
     def inhibit(self, episode, memory):
-        assert (
-            episode.activity.argmax() == np.flatnonzero(episode.barred)[0]
-            or episode.barred.sum() > 1
-        )
+        assert episode.barred[episode.activity.argmax()]
         episode.gains[:] = np.abs(episode.token - episode.prototype)
         return episode.gains.max() > 0.5
 
@@ -309,6 +306,17 @@ def test_a_bad_cell_is_named_before_anything_is_learned(monkeypatch, cell):
 def test_mistakes_are_refused(settings, shape, message):
     with pytest.raises(InputError, match=message):
         cogloop.train(SOM(**settings), np.ones(shape))
+
+
+def test_a_map_learns_on_plain_arrays_and_refuses_those_that_do_not_fit():
+    som, pull = Map(lattice=Lattice(1, 2), weights=[[0], [8]]), Neighbourhood.of("bubble", 0.5)
+    som.learn_batch(np.array([[1], [3], [6]]), pull)
+    som.learn_online(np.array([[0], [10]]), pull, 0.5)
+    assert (som.weights.tolist(), som.hits.tolist()) == ([[1], [8]], [3, 2])
+    with pytest.raises(InputError, match="do not make a map"):
+        som.winners(TOKENS)
+    with pytest.raises(InputError, match="0 classes"):
+        som.learn_batch(TOKENS[:, :1], pull, CLASSES)
 
 
 def test_importing_the_plugin_loads_nothing_heavy():

@@ -141,8 +141,8 @@ def _with_all_features(items: Any, features: Array) -> pd.DataFrame:
     frame = frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
     if features.dtype.kind != "U" or pd.api.types.is_integer_dtype(frame.columns):
         return frame
-    for name in frame.columns.difference(features.tolist()):
-        raise InputError(unknown("feature", name, features.tolist()))
+    if len(strangers := frame.columns.difference(features.tolist())):
+        raise InputError(unknown("feature", strangers[0], features.tolist()))
     return frame.reindex(columns=features)
 
 

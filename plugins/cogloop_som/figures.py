@@ -241,6 +241,7 @@ def _side_by_side(
     inches = zoom * (4.5 if len(surveys) == 1 else 3.4)
     size = panel_size(next(iter(surveys.values())), inches)
     figure, grid = panels(len(surveys), size=size)
+    figure.set_layout_engine("compressed")
     for axes, title in zip(grid, surveys, strict=True):
         axes.set_title(literal(title).replace(", ", "\n"), fontsize=9)
     return figure, list(zip(grid, surveys.values(), strict=True)), size

@@ -74,7 +74,8 @@ class Survey(Probe):
 
 def survey(model: Model, items: Any) -> xr.Dataset:
     """What the probe `som-map` records, for a model and some items."""
-    declared, items = Survey().declare(model.learner, items), model.accept(items)
+    items = model.accept(items)
+    declared = Survey().declare(model.learner, items)
     if taken := [name for name in items.labels if name in declared]:
         raise InputError(f"the label {taken[0]} has the name of a result; rename it")
     with one_blas_thread():

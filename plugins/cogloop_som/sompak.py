@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote, unquote
 
 import attrs
 import numpy as np
@@ -36,8 +37,9 @@ if TYPE_CHECKING:
 
 LATTICES = {"rect": "rect", "hexa": "hex"}
 NEIGHBOURHOODS = {"gaussian": "gaussian", "bubble": "bubble", "cutgauss": "cut-gaussian"}
-# SOM_PAK takes both for comments. The first is SOM Toolbox's line of feature names.
-NAMES, TOROIDAL = "#n", "#toroidal"
+# SOM_PAK takes these for comments. The first is SOM Toolbox's line of feature names; the second
+# keeps their spaces, so that a codebook still fits the table that it was trained on.
+NAMES, QUOTED_NAMES, TOROIDAL = "#n", "#quoted", "#toroidal"
 
 
 class Contents(NamedTuple):
@@ -48,7 +50,8 @@ class Contents(NamedTuple):
 
     @property
     def features(self) -> Array:
-        names, count = self.comments.get(NAMES, []), self.values.shape[1]
+        quoted, count = self.comments.get(QUOTED_NAMES, []), self.values.shape[1]
+        names = list(map(unquote, quoted)) or self.comments.get(NAMES, [])
         return np.array(names) if len(set(names)) == len(names) == count else np.arange(count)
 
     def label(self, nth: int) -> list[str]:
@@ -84,14 +87,9 @@ def read_data(path: str | PathLike[str]) -> pd.DataFrame:
 
 def write_data(items: Any, path: str | PathLike[str]) -> None:
     """Write an array, DataFrame or DataArray. Text names and labels follow each vector."""
-    gaps = items.isnull() if hasattr(items, "isnull") else None
-    if gaps is None and not isinstance(items, Items):
-        items = Items(items).values
-        items, gaps = np.where(np.isnan(items), 0, items), np.isnan(items)
-    checked = as_items(items.fillna(0) if hasattr(items, "fillna") else items)
-    if checked.values.ndim != 2:
-        raise InputError(f"SOM_PAK takes vectors, not items of shape {checked.values.shape[1:]}")
-    values = np.where(False if gaps is None else as_items(gaps).values, np.nan, checked.values)
+    checked, values = _with_gaps(items)
+    if values.ndim != 2:
+        raise InputError(f"SOM_PAK takes vectors, not items of shape {values.shape[1:]}")
     names = [checked.names] if checked.names.dtype.kind == "U" else []
     _write(Path(path), [], checked.features, values, [*names, *checked.labels.values()])
 
@@ -131,6 +129,19 @@ def write_codebook(model: Model, path: str | PathLike[str]) -> None:
     labels = [model.classes[state["label_weights"].argmax(axis=1)]] if som.target else []
     comments = [TOROIDAL] if som.toroidal else []
     _write(Path(path), header, model.features, state["weights"], labels, comments)
+
+
+def _with_gaps(data: Any) -> tuple[Items, Array]:
+    """Checked items with 0 for each missing value, and their values with NaN there."""
+    if isinstance(data, Items):
+        return data, data.values
+    if hasattr(data, "fillna"):
+        items, gaps = as_items(data.fillna(0)), as_items(data.isnull()).values
+    else:
+        values = Items(data).values
+        gaps = np.isnan(values)
+        items = as_items(np.where(gaps, 0, values))
+    return items, np.where(gaps, np.nan, items.values)
 
 
 def _described(contents: Contents) -> SOM:
@@ -201,12 +212,16 @@ def _write(
     comments: Sequence[str] = (),
 ) -> None:
     names = [" ".join([NAMES, *map(_word, features)])] if features.dtype.kind == "U" else []
+    if names and any(name != _word(name) for name in features):
+        names.append(" ".join([QUOTED_NAMES, *map(quote, features)]))
     with path.open("w", encoding="utf-8", newline="\n") as file:
         print(" ".join([str(values.shape[1]), *header]), *names, *comments, sep="\n", file=file)
         for vector, *words in zip(values, *labels, strict=True):
             cells = " ".join(map(repr, vector.tolist())).replace("nan", "x")
-            print(" ".join([cells, *map(_word, words)]).rstrip(), file=file)
+            while words and not str(words[-1]):
+                words.pop()
+            print(cells, *map(_word, words), file=file)
 
 
 def _word(text: object) -> str:
-    return "_".join(str(text).split())
+    return "_".join(str(text).split()) or "-"

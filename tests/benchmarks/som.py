@@ -153,17 +153,17 @@ def quality():
         som.train(items, 20_000, random_order=True)
         return som.get_weights()
 
-    def ours(training):
-        return lambda items, seed: cogloop.train(SOM(training=training), items, seed=seed).arrays[
-            "weights"
-        ]
+    def faster(items, seed):
+        return fastersom.SOM(10, 10, random_state=seed).fit(items).weights_
+
+    def ours(**settings):
+        return lambda items, seed: cogloop.train(SOM(**settings), items, seed=seed).state.weights
 
     trainers = {
-        "batch": ours("batch"),
-        "online": ours("online"),
-        "fastersom": lambda items, seed: (
-            fastersom.SOM(10, 10, random_state=seed).fit(items).weights_
-        ),
+        "batch": ours(),
+        "online": ours(training="online"),
+        "batch, sigma_end 0.4": ours(sigma_end=0.4),
+        "fastersom": faster,
         "MiniSom": mini,
     }
     for name in ("iris", "digits"):

@@ -36,7 +36,9 @@ def test_values_come_back_exactly(tmp_path_factory, values):
 
 def test_names_are_written_as_single_words(tmp_path):
     write_data(pd.DataFrame({"can fly": [0, 1]}, index=["polar bear", "banana"]), tmp_path / "a")
-    assert (tmp_path / "a").read_text() == "1\n#n can_fly\n0.0 polar_bear\n1.0 banana\n"
+    lines = (tmp_path / "a").read_text().splitlines()
+    assert lines == ["1", "#n can_fly", "#quoted can%20fly", "0.0 polar_bear", "1.0 banana"]
+    assert read_data(tmp_path / "a").columns.tolist() == ["can fly"]
 
 
 def test_a_codebook_gives_columns_before_rows_and_comes_back_as_the_same_map(tmp_path):

@@ -80,7 +80,7 @@ class Agreement(Probe):
         return {
             "adjusted_rand": Variable(help="adjusted Rand index: 1 if identical, 0 at chance"),
             "purity": Variable(help="share of items that have their group's commonest label"),
-            "groups": Variable(help="number of groups that the items fall into"),
+            "clusters": Variable(help="number of groups that the items fall into"),
         }
 
     def observe(self, moment: Moment) -> dict[str, float]:
@@ -89,7 +89,7 @@ class Agreement(Probe):
         return {
             "adjusted_rand": adjusted_rand(counts),
             "purity": counts.max(axis=1).sum() / counts.sum(),
-            "groups": len(counts),
+            "clusters": len(counts),
         }
 
 

@@ -28,6 +28,7 @@ class Net(NamedTuple):
 
 class Rule(NamedTuple):
     learning: bool
+    max_winners: int
     nearest: bool
     by_drift: bool
     tau: float
@@ -38,6 +39,7 @@ class Rule(NamedTuple):
 class Record(NamedTuple):
     """What happens on each trial. An array that nobody wants has no rows."""
 
+    winner: Array
     answers: Array
     mismatch: Array
     residual: Array
@@ -156,7 +158,7 @@ def episodes(
         copy(token, episode.cue)
         episode.gains.fill(1)
         episode.barred.fill(False)
-        for step in range(record.answers.shape[1]):
+        for step in range(rule.max_winners):
             if rule.nearest and step == 0:
                 closeness(net.weights, episode)
             else:
@@ -165,7 +167,10 @@ def episodes(
             if winner < 0:
                 break
             weights = net.weights[winner]
-            record.answers[trial, step] = winner
+            if len(record.winner) and step == 0:
+                record.winner[trial] = winner
+            if len(record.answers):
+                record.answers[trial, step] = winner
             if len(record.mismatch) and step == 0:
                 record.mismatch[trial] = difference(token, weights)
             if len(record.dominant) and step < 2:

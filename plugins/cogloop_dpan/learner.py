@@ -112,13 +112,15 @@ class DPAN(Learner):
         trials, features = tokens.shape
         rows = {name: trials * (name in block.wanted) for name in Record._fields}
         record = Record(
-            answers=np.full((trials, self._steps), -1, dtype=np.int32),
+            winner=np.zeros(rows["winner"], dtype=np.int32),
+            answers=np.full((rows["answers"], self._steps), -1, dtype=np.int32),
             mismatch=np.zeros(rows["mismatch"]),
             residual=np.zeros((rows["residual"], features)),
             dominant=np.zeros((rows["dominant"], 2, features), dtype=bool),
         )
         rule = Rule(
             learning=learning,
+            max_winners=self._steps,
             nearest=self.readout == "nearest" and not learning,
             by_drift=self.settling == "drift",
             tau=self.tau,
@@ -128,4 +130,4 @@ class DPAN(Learner):
         episode = Episode.blank(features, self.units)
         net = Net(**state, by_feature=state["weights"].T.copy())
         episodes(block.inhibition, block.memory, net, rule, tokens, episode, record)
-        return {"winner": record.answers[:, 0].copy(), **record._asdict()}
+        return record._asdict()

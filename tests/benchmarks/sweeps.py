@@ -76,7 +76,8 @@ def memory(folder):
         time.sleep(0.005)
     size = (folder / "large/trace.nc").stat().st_size
     print(
-        f"a trace of {size / 1e9:.2f} GB: {time.perf_counter() - began:.0f} s, peak {peak / 1e6:.0f} MB"
+        f"a trace of {size / 1e9:.2f} GB: {time.perf_counter() - began:.0f} s, "
+        f"peak {peak / 1e6:.0f} MB"
     )
     return process.returncode == 0 and size > 2e9 and peak < 500e6
 

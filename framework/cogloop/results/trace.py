@@ -21,7 +21,7 @@ from cogloop.registry import registry
 from cogloop.scenario.plan import Plan
 from cogloop.threads import one_blas_thread
 
-SLAB_BYTES = 32 << 20
+SLAB_BYTES = 8 << 20
 
 
 class Group:

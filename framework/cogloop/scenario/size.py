@@ -27,7 +27,8 @@ def run_sizes(experiment: Experiment, items: Items) -> Sizes:
         observed = [lengths[phase] for phase in probe.phases or lengths]
         own = probe.sizes(trials=sum(trials for _, trials in observed))
         samples = {probe.axis: _samples(probe, observed)} if probe.axis else {}
-        sizes[safe_name(name)] = {**shared, "item": len(probe.select(items)), **own, **samples}
+        presented = dict.fromkeys(("item", "item_a", "item_b"), len(probe.select(items)))
+        sizes[safe_name(name)] = {**shared, **presented, **own, **samples}
     return sizes
 
 

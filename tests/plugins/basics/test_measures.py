@@ -26,7 +26,7 @@ def test_the_adjusted_rand_index_agrees_with_scikit_learn(pairs):
 def test_agreement():
     # Tally's winner is the parity. Of the even items 3 of 5 are big, and of the odd ones 4.
     sizes = observed({"kind": "agreement", "label": "size"})
-    assert (sizes["purity"].item(), sizes["groups"].item()) == (0.7, 2)
+    assert (sizes["purity"].item(), sizes["clusters"].item()) == (0.7, 2)
     assert observed({"kind": "agreement", "label": "parity"})["adjusted_rand"].item() == 1
 
 

@@ -240,8 +240,7 @@ def _side_by_side(
 ) -> tuple[matplotlib.figure.Figure, list[tuple[Axes, xr.Dataset]], Size]:
     inches = zoom * (4.5 if len(surveys) == 1 else 3.4)
     size = panel_size(next(iter(surveys.values())), inches)
-    figure, grid = panels(len(surveys), size=size)
-    figure.set_layout_engine("compressed")
+    figure, grid = panels(len(surveys), size=(size[0], size[1] + 0.5))  # With room for titles.
     for axes, title in zip(grid, surveys, strict=True):
         axes.set_title(literal(title).replace(", ", "\n"), fontsize=9)
     return figure, list(zip(grid, surveys.values(), strict=True)), size

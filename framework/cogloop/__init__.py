@@ -8,7 +8,15 @@ from cogloop.compiled import EpisodeKernel, jit
 from cogloop.convert import as_items
 from cogloop.errors import CogloopError, InputError, PluginError, RunError, listed, located, unknown
 from cogloop.hooks import hook
-from cogloop.interfaces.analysis import Analysis, Figure, Layout, find
+from cogloop.interfaces.analysis import (
+    Analysis,
+    Figure,
+    Layout,
+    Objective,
+    Score,
+    check_selection,
+    find,
+)
 from cogloop.interfaces.block import Block, Inputs, Stage, Trial
 from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibition, NoInhibition
 from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
@@ -17,8 +25,10 @@ from cogloop.interfaces.stimulus import Stimulus, Transform
 from cogloop.items import Items, Where, among
 from cogloop.model import Model, load
 from cogloop.phases import Phase
+from cogloop.plugin_file import register_file
 from cogloop.registry import register
 from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
+from cogloop.results.selection import selection_of
 from cogloop.scenario.document import Scenario
 from cogloop.spec import Component, Spec, component, parameter
 from cogloop.threads import map_tiles, one_blas_thread, thread_count
@@ -27,23 +37,24 @@ from cogloop.training import train
 if TYPE_CHECKING:
     from cogloop.results.report import draw, figures
     from cogloop.results.verdicts import verdicts
-    from cogloop.running import run
+    from cogloop.running import fit, run
 
 __all__ = [
     "Analysis", "Array", "Arrays", "Block", "CogloopError", "CompiledInhibition", "Component",
     "Episode", "EpisodeKernel", "Figure", "Inhibition", "InputError", "InputRange", "Inputs",
-    "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Phase", "PluginError",
-    "Probe", "RunError", "Scenario", "Spec", "Stage", "Stimulus", "StoppingRule",
-    "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables", "Where", "among",
-    "as_items", "component", "conditions", "draw", "factorise", "figures", "find", "groups_of",
-    "hook", "jit", "listed", "load", "located", "map_tiles", "masked", "one_blas_thread",
-    "parameter", "register", "run", "safe_name", "scenario_of", "sweep_dims", "thread_count",
-    "train", "unknown", "verdicts",
+    "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Objective", "Phase",
+    "PluginError", "Probe", "RunError", "Scenario", "Score", "Spec", "Stage", "Stimulus",
+    "StoppingRule", "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables",
+    "Where", "among", "as_items", "check_selection", "component", "conditions", "draw", "factorise",
+    "figures", "find", "fit", "groups_of", "hook", "jit", "listed", "load", "located", "map_tiles",
+    "masked", "one_blas_thread", "parameter", "register", "register_file", "run", "safe_name",
+    "scenario_of", "selection_of", "sweep_dims", "thread_count", "train", "unknown", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.
 _LAZY = {
     "run": "running",
+    "fit": "running",
     "draw": "results.report",
     "figures": "results.report",
     "verdicts": "results.verdicts",

@@ -23,7 +23,7 @@ def cogloop_components() -> Mapping[str, Mapping[str, str]] | None:
 
 @specification
 def cogloop_scenarios() -> Path | None:
-    """Give a folder that holds scenarios as `TOPIC/NAME.toml`."""
+    """Give a folder of `TOPIC/NAME.toml` files, or of `NAME.toml` with the plugin as the topic."""
 
 
 @specification

@@ -28,7 +28,7 @@ class ItemCache:
                 return loaded
         with located("stimulus"):
             items = stimulus.items(seed)
-        loaded = Loaded(items, {str(file): _sha256(file) for file in items.files})
+        loaded = Loaded(items, {str(file): sha256(file) for file in items.files})
         self.put(stimulus, seed, loaded)
         return loaded
 
@@ -37,6 +37,6 @@ class ItemCache:
         self.kept = [(stimulus, stimulus.data_seed(seed), loaded), *others][:KEPT_STIMULI]
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

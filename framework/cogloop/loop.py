@@ -201,7 +201,15 @@ class _PhaseRun:
             clock.phase_trial += stop - start
             if self.samplers:
                 numbers = np.arange(clock.trial - (stop - start), clock.trial) + 1
-                seen = Trials(responses, self.items, block.source, numbers, clock.epoch, self.name)
+                seen = Trials(
+                    self.model.learner,
+                    responses,
+                    self.items,
+                    block.source,
+                    numbers,
+                    clock.epoch,
+                    self.name,
+                )
                 for sampler in self.samplers:
                     sampler.after_block(clock, seen)
             if may_stop and self._rule_is_met():

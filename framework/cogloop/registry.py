@@ -16,6 +16,9 @@ import pluggy
 from cogloop import hooks
 from cogloop.errors import InputError, PluginError, explain, listed, unknown
 
+INTERFACE = 1
+"""Goes up when a change to the interfaces would break plugins."""
+
 Class = TypeVar("Class", bound=type)
 
 
@@ -91,6 +94,7 @@ class Registry:
         name = f"{point.name} ({package})"
         try:
             module = point.load()
+            check_interface(module)
             self.manager.register(module, name)
             self.manager.check_pending()
             entries = [
@@ -100,9 +104,9 @@ class Registry:
                 for kind, target in kinds.items()
             ]
             scenarios = {
-                f"{path.parent.name}/{path.stem}": path
+                f"{point.name if path.parent == folder else path.parent.name}/{path.stem}": path
                 for folder in self._ask(module, "cogloop_scenarios")
-                for path in sorted(folder.glob("*/*.toml"))
+                for path in sorted([*folder.glob("*.toml"), *folder.glob("*/*.toml")])
             }
             if taken := scenarios.keys() & self.scenarios.keys():
                 raise PluginError(f"another plugin has the scenario {listed(taken)}")
@@ -119,6 +123,15 @@ class Registry:
         for implementation in getattr(self.manager.hook, hook).get_hookimpls():
             if implementation.plugin is module:
                 yield implementation.function()
+
+
+def check_interface(module: object) -> None:
+    if (built_for := getattr(module, "COGLOOP_INTERFACE", INTERFACE)) != INTERFACE:
+        outdated = "the plugin" if built_for < INTERFACE else "cogloop"
+        raise PluginError(
+            f"it was built for version {built_for} of the interfaces, and this cogloop has "
+            f"version {INTERFACE}; upgrade {outdated}"
+        )
 
 
 def _source_hash(cls: type) -> str:

@@ -1,7 +1,8 @@
-"""`run`: a scenario, from Python."""
+"""`run` and `fit`: a scenario, from Python."""
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from cogloop import storage
 from cogloop.errors import InputError, listed
 from cogloop.execution.store import MemoryStore
 from cogloop.execution.sweep import Options, complete
+from cogloop.fitting import Search, fit_into
 from cogloop.results import folder
 from cogloop.results.reading import problems
 from cogloop.results.trace import in_memory
@@ -53,12 +55,44 @@ def run(
         with folder.claimed(Path(out), plan, options) as store:
             complete(plan, store, options)
             failures = folder.save(plan, store, Path(out)).failures
-        trace = storage.open_lazily(Path(out, folder.TRACE), "trace")
-        if trace.nbytes <= LOADED_BYTES:
-            trace.load().close()
-    if failures:
-        warnings.warn(f"not everything finished: {listed(failures)}", RuntimeWarning, stacklevel=2)
+        trace = _reopened(Path(out))
+    _warn(failures)
     return trace
+
+
+def fit(
+    scenario: Source,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int | Sequence[int] | None = None,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> xr.DataTree:
+    """Search a scenario's `[fit]` keys. Returns the best trace, with the group `fit`."""
+    options = Options(overwrite=overwrite, jobs=jobs, scheduler=scheduler)
+    search = Search(Scenario.read(scenario).override(dict(settings or {}), seeds))
+    if out is not None:
+        _warn(fit_into(Path(out), search, options).failures)
+        return _reopened(Path(out))
+    with closing(search.runner(options)) as runner:
+        plan, history = search.run(runner)
+    trace = _without_files(plan, options)
+    trace["fit"] = history
+    return trace
+
+
+def _reopened(out: Path) -> xr.DataTree:
+    trace = storage.open_lazily(out / folder.TRACE, "trace")
+    if trace.nbytes <= LOADED_BYTES:
+        trace.load().close()
+    return trace
+
+
+def _warn(failures: list[str]) -> None:
+    if failures:
+        warnings.warn(f"not everything finished: {listed(failures)}", RuntimeWarning, stacklevel=3)
 
 
 def _without_files(plan: Plan, options: Options) -> xr.DataTree:

@@ -1,7 +1,10 @@
 """What any model uses: tables, taxonomies, scaling, `subtract`, and the general probes."""
 
+from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
+from cogloop_basics.classics import DotPatterns, Shepard
 from cogloop_basics.curves import Curves
 from cogloop_basics.leuven import Leuven
+from cogloop_basics.objectives import Likelihood, SquaredError, Value
 from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
 from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
 from cogloop_basics.scoring import Accuracy, Agreement
@@ -12,7 +15,8 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Binarise", "Curves", "Divide", "Habituation", "Leuven", "Level",
-    "MeanResponse", "MinMax", "Response", "Standardise", "State", "Subtract", "Summary", "Table",
-    "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
+    "Accuracy", "Agreement", "Binarise", "Choices", "Curves", "Divide", "DotPatterns", "ErrorRate",
+    "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax", "Response",
+    "ResponseRule", "Shepard", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
+    "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
 ]  # fmt: skip

@@ -5,7 +5,9 @@ from cogloop import hook
 def cogloop_components() -> dict[str, dict[str, str]]:
     return {
         "stimulus": {
+            "dot-patterns": "cogloop_basics:DotPatterns",
             "leuven": "cogloop_basics:Leuven",
+            "shepard": "cogloop_basics:Shepard",
             "table": "cogloop_basics:Table",
             "taxonomy": "cogloop_basics:Taxonomy",
         },
@@ -20,6 +22,8 @@ def cogloop_components() -> dict[str, dict[str, str]]:
         "probe": {
             "accuracy": "cogloop_basics:Accuracy",
             "agreement": "cogloop_basics:Agreement",
+            "choices": "cogloop_basics:Choices",
+            "error-rate": "cogloop_basics:ErrorRate",
             "mean-response": "cogloop_basics:MeanResponse",
             "response": "cogloop_basics:Response",
             "state": "cogloop_basics:State",
@@ -30,5 +34,11 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "threshold": "cogloop_basics:Threshold",
         },
         "analysis": {"summary": "cogloop_basics:Summary"},
+        "rule": {"luce": "cogloop_basics:Luce", "softmax": "cogloop_basics:Softmax"},
+        "objective": {
+            "likelihood": "cogloop_basics:Likelihood",
+            "squared-error": "cogloop_basics:SquaredError",
+            "value": "cogloop_basics:Value",
+        },
         "figure": {"curves": "cogloop_basics:Curves"},
     }

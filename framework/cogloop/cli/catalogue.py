@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -15,17 +16,24 @@ from cogloop.phases import Phase
 from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
+from cogloop.scenario.fit import Fit
 from cogloop.scenario.plan import Plan, Study
 from cogloop.spec import describe_type, parameters, to_table
 from cogloop.storage import in_words
 
-TABLES: dict[str, type] = {"scenario": Study, "training": Phase, "phases": Phase, "claims": Claim}
+TABLES: dict[str, type] = {
+    "scenario": Study,
+    "training": Phase,
+    "phases": Phase,
+    "claims": Claim,
+    "fit": Fit,
+}
 FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stopping", "analysis")
 
 
 def show_installed() -> None:
     installed = registry()
-    for family in dict.fromkeys([*FAMILY_ORDER, *(family for family, _ in installed.entries)]):
+    for family in _families():
         table = columns("", "")
         for kind in installed.kinds(family):
             try:
@@ -63,6 +71,47 @@ def show_kind(kind: str) -> None:
             console.print(table)
         if issubclass(cls, Learner):
             _show_learner(cls)
+
+
+def reference(package: str) -> str:
+    """A package's components as Markdown. What a family's kinds all inherit is listed once."""
+    installed = registry()
+    own = {key for key, entries in installed.entries.items() if entries[0].package == package}
+    if not own:
+        packages = {entry.package for entries in installed.entries.values() for entry in entries}
+        raise InputError(unknown("package", package, sorted(packages)))
+    lines = ["# Reference", "", f"Made by `cogloop list --reference {package}`."]
+    for family in _families():
+        classes = {
+            k: installed.load(family, k) for k in installed.kinds(family) if (family, k) in own
+        }
+        if classes:
+            base = next(c for c in next(iter(classes.values())).__mro__ if "family" in vars(c))
+            lines += _section(f"## {family}", base, ())
+            for kind, cls in classes.items():
+                lines += _section(f"### {kind}", cls, parameters(base))
+    return "\n".join(lines)
+
+
+def _section(heading: str, cls: type, inherited: Collection[str]) -> list[str]:
+    rows = [
+        " | ".join(
+            cell.replace("|", "\\|") for cell in (f"`{name}`", _default(field), _meaning(field))
+        )
+        for name, field in parameters(cls).items()
+        if name not in inherited
+    ]
+    table = [
+        "",
+        "| parameter | default | meaning |",
+        "|---|---|---|",
+        *(f"| {row} |" for row in rows),
+    ]
+    return ["", heading, "", _help(cls), *(table if rows else [])]
+
+
+def _families() -> list[str]:
+    return list(dict.fromkeys([*FAMILY_ORDER, *sorted(family for family, _ in registry().entries)]))
 
 
 def show_plan(plan: Plan) -> None:

@@ -5,14 +5,17 @@ import shutil
 import sys
 from enum import StrEnum
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
 
 from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
-from cogloop.errors import CogloopError, InputError, unknown
+from cogloop.cli.scaffold import Family, write_plugin
+from cogloop.errors import CogloopError, InputError, located, unknown
 from cogloop.execution.sweep import Options
+from cogloop.plugin_file import register_file
 from cogloop.registry import registry
 from cogloop.results import folder
 from cogloop.scenario.document import Scenario, parse_setting
@@ -49,6 +52,22 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="Where the results go. [default: a new folder in results/]"),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
+
+
+def _load_plugins(paths: list[Path] | None) -> None:
+    for path in paths or ():
+        register_file(path)
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE",
+        help="Load the components in a Python file.",
+        callback=_load_plugins,
+    ),
+]
 Resume = Annotated[bool, typer.Option("--resume", help="Run only what the folder still lacks.")]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Local processes. [default: as many as pay off]")
@@ -70,6 +89,7 @@ def run(
     resume: Resume = False,
     overwrite: Overwrite = False,
     checkpoint_every: CheckpointEvery = 60,
+    plugins: Plugins = None,
 ) -> None:
     """Run a scenario, and write its trace, claims and report."""
     options = Options(
@@ -79,7 +99,7 @@ def run(
         overwrite=overwrite,
         checkpoint_every=checkpoint_every,
     )
-    plan = _plan(scenario, settings, seeds)
+    plan = Plan(_scenario(scenario, settings, seeds))
     out = out or folder.numbered(RESULTS / Path(scenario).stem, options)
 
     from cogloop.cli.execution import execute
@@ -89,9 +109,14 @@ def run(
 
 
 @app.command()
-def check(scenario: ScenarioName, settings: Settings = None, seeds: Seeds = None) -> None:
+def check(
+    scenario: ScenarioName, settings: Settings = None, seeds: Seeds = None, plugins: Plugins = None
+) -> None:
     """Check a scenario and its data, and show what it would record."""
-    plan = _plan(scenario, settings, seeds)
+    plan = Plan(_scenario(scenario, settings, seeds))
+    if plan.study.fit:
+        with located("fit.objective", file=scenario):
+            plan.study.fit.objective.check(plan.layout)
     catalogue.show_plan(plan)
     catalogue.show_layout(plan.layout)
     if 2 * plan.trace_bytes > (free := shutil.disk_usage(Path()).free):
@@ -104,14 +129,24 @@ def check(scenario: ScenarioName, settings: Settings = None, seeds: Seeds = None
 
 
 @app.command("list")
-def list_installed() -> None:
+def list_installed(
+    plugins: Plugins = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="PACKAGE", help="Print a package's components in full, as Markdown."),
+    ] = None,
+) -> None:
     """List the installed components and scenarios."""
-    catalogue.show_installed()
+    if reference:
+        say(catalogue.reference(reference))
+    else:
+        catalogue.show_installed()
 
 
 @app.command()
 def describe(
     kind: Annotated[str, typer.Argument(help="A kind such as dpan, or training, or claims.")],
+    plugins: Plugins = None,
 ) -> None:
     """Show a component's parameters."""
     catalogue.show_kind(kind)
@@ -123,6 +158,7 @@ def report(
     figures: Annotated[
         FigureFormat | None, typer.Option(help="Save each figure in DIR/figures too.")
     ] = None,
+    plugins: Plugins = None,
 ) -> None:
     """Rebuild report.html and claims.csv from the trace in a folder."""
     from cogloop.cli.execution import rebuild
@@ -161,6 +197,42 @@ def replicate(
     raise typer.Exit(replicate_all(names, out, seeds, options))
 
 
+@app.command()
+def fit(
+    scenario: ScenarioName,
+    out: Out = None,
+    settings: Settings = None,
+    seeds: Seeds = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Search a scenario's [fit] keys, and write the best scenario with its results."""
+    from cogloop.cli.execution import search
+
+    options = Options(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    out = out or folder.numbered(RESULTS / f"{Path(scenario).stem}-fit", options)
+    if search(_scenario(scenario, settings, seeds), out, options).failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def new_plugin(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Its name names the plugin.")],
+    family: Annotated[Family, typer.Option(help="The interface to start from.")] = Family.LEARNER,
+) -> None:
+    """Write an installable package with a working component, a scenario and tests."""
+    kind = write_plugin(directory, family)
+    say(f"Wrote the {family} {kind!r}. Next:")
+    for command in (
+        f"pip install -e {quote(f'{directory.absolute()}[test]')}",
+        f"pytest {quote(str(directory))}",
+        f"cogloop run {kind}/demo",
+    ):
+        say(f"  {command}")
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
@@ -177,5 +249,5 @@ def _report_broken_plugins() -> None:
         errors.print(f"warning: the plugin {name} is broken, and was left out: {problem}")
 
 
-def _plan(scenario: str, settings: list[str] | None, seeds: int | None) -> Plan:
-    return Plan(Scenario.read(scenario).override(dict(map(parse_setting, settings or [])), seeds))
+def _scenario(name: str, settings: list[str] | None, seeds: int | None) -> Scenario:
+    return Scenario.read(name).override(dict(map(parse_setting, settings or [])), seeds)

@@ -13,6 +13,7 @@ from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
 from cogloop.errors import CogloopError
 from cogloop.execution.sweep import Options, complete
+from cogloop.fitting import FITTED, Search, fit_into
 from cogloop.hooks import hook
 from cogloop.registry import registry
 from cogloop.results import folder
@@ -42,6 +43,17 @@ def execute(plan: Plan, out: Path, options: Options) -> Outcome:
             raise
     with storage.open_lazily(out / folder.TRACE, "trace") as trace:
         _summarise(trace, outcome, out)
+    return outcome
+
+
+def search(scenario: Scenario, out: Path, options: Options) -> Outcome:
+    searching = Search(scenario)
+    show_plan(searching.plan)
+    with errors.status("Searching") as status:
+        outcome = fit_into(out, searching, options, status.update)
+    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+        _summarise(trace, outcome, out)
+    say(f"  {out / FITTED}")
     return outcome
 
 

@@ -26,50 +26,47 @@ CONNECT_SECONDS = 10
 class Cluster(Workers):
     deaths = (distributed.KilledWorker,)
 
-    def __init__(self, address: str, plan: Plan, checkpoints: Checkpoints | None) -> None:
+    def __init__(self, address: str) -> None:
         try:
             self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
-        self.plan, self.checkpoints = plan, checkpoints
         self.executor = self.client.get_executor(pure=False)
         self.inbox = distributed.Queue(f"cogloop-{uuid.uuid4()}", self.client)
         self.sent: dict[tuple[str, int], Any] = {}
         self.threads = 0
-        self.attend()
+        self.attend(None)
 
     def slots(self) -> int:
         # Even with no worker yet, waiting tasks are what makes an adaptive cluster grow.
         return 2 * self.threads + 2
 
-    def submit(self, jobs: list[Job]) -> Future[Batch]:
-        relay = self.checkpoints and Checkpoints(
-            partial(_relay, self.inbox.name), self.checkpoints.seconds
-        )
-        data = [self._data(job) for job in jobs]
-        future: Future[Batch] = self.executor.submit(_run, jobs, data, relay, self.plan.versions)
+    def submit(self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None) -> Future[Batch]:
+        relay = checkpoints and Checkpoints(partial(_relay, self.inbox.name), checkpoints.seconds)
+        data = [self._data(job, plan) for job in jobs]
+        future: Future[Batch] = self.executor.submit(_run, jobs, data, relay, plan.versions)
         return future
 
-    def attend(self) -> None:
+    def attend(self, checkpoints: Checkpoints | None) -> None:
         self.threads = sum(self.client.nthreads().values())
         for key, packed in self.inbox.get(batch=True):
-            if self.checkpoints:
-                self.checkpoints.save(key, packed)
+            if checkpoints:
+                checkpoints.save(key, packed)
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)
         self.client.close()
 
-    def _data(self, job: Job) -> Any:
+    def _data(self, job: Job, plan: Plan) -> Any:
         """Items that come from files are read here, and sent once."""
         stimulus = job.experiment.stimulus
-        if repr(stimulus) not in self.plan.reading_files:
+        if repr(stimulus) not in plan.reading_files:
             return None
         name = repr(stimulus), stimulus.data_seed(job.seed)
         if name not in self.sent:
             self.sent = {key: each for key, each in self.sent.items() if key[0] != name[0]}
             # As a task rather than scattered data, they outlive the workers that hold them.
-            loaded = self.plan.items.get(stimulus, job.seed)
+            loaded = plan.items.get(stimulus, job.seed)
             self.sent[name] = self.client.submit(Loaded, *loaded, pure=False)
         return self.sent[name]
 

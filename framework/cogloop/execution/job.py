@@ -7,7 +7,6 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from cogloop.arrays import safe_name
 from cogloop.errors import failure
 from cogloop.item_cache import ItemCache
 from cogloop.items import Items
@@ -95,18 +94,7 @@ def record_of(job: Job, simulation: Simulation | None, reason: str) -> Record:
 
 
 def _simulation(job: Job, items: Items) -> Simulation:
-    experiment = job.experiment
-    experiment.learner.check(items)
-    simulation = Simulation(
-        name=job.name,
-        seed=job.seed,
-        items=items,
-        learner=experiment.learner,
-        inhibition=experiment.inhibition,
-        phases=experiment.schedule,
-        probes={safe_name(name): experiment.probes[name] for name in job.probes},
-        stimulus=experiment.stimulus,
-    )
+    simulation = job.experiment.simulation(job.name, job.seed, items, job.probes)
     if job.checkpoint:
         simulation.restore(unpack(job.checkpoint, "model"), unpack(job.checkpoint, "progress"))
     return simulation

@@ -11,6 +11,7 @@ import psutil
 from cogloop.execution.job import Checkpoints, Job
 from cogloop.execution.workers import Batch, Workers, run_batch
 from cogloop.item_cache import ItemCache
+from cogloop.scenario.plan import Plan
 from cogloop.threads import thread_count
 
 THREAD_SETTINGS = (
@@ -33,15 +34,15 @@ class Processes(Workers):
 
     deaths = (loky.BrokenProcessPool,)
 
-    def __init__(self, count: int, checkpoints: Checkpoints | None) -> None:
-        self.count, self.checkpoints = count, checkpoints
+    def __init__(self, count: int) -> None:
+        self.count = count
         self.threads = max(1, thread_count() // count)
         self.pools: dict[Future[Batch], loky.ProcessPoolExecutor] = {}
 
     def slots(self) -> int:
         return self.count
 
-    def submit(self, jobs: list[Job]) -> Future[Batch]:
+    def submit(self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None) -> Future[Batch]:
         last = next((future for future in self.pools if future.done()), None)
         pool = self.pools.pop(last) if last else None
         if not (pool and last) or last.exception():
@@ -49,7 +50,7 @@ class Processes(Workers):
             pool = loky.ProcessPoolExecutor(
                 1, initializer=_start, initargs=(os.getpid(),), env=settings
             )
-        future: Future[Batch] = pool.submit(_run, jobs, self.checkpoints, self.threads)
+        future: Future[Batch] = pool.submit(_run, jobs, checkpoints, self.threads)
         self.pools[future] = pool
         return future
 

@@ -1,9 +1,10 @@
 """Running what a plan still lacks, in as many processes as pay off."""
 
 import hashlib
+import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import attrs
@@ -18,6 +19,9 @@ from cogloop.spec import Spec, component, parameter
 WORTH_WORKERS_SECONDS = 4
 """Starting a worker takes a second or two, so less work than this is done sooner without."""
 WARM_UP_SECONDS, LONG_RUN_SECONDS = 0.3, 8
+
+Progress = Callable[[int, int], None]
+"""Is told how many runs are done, and of how many."""
 
 
 @component
@@ -52,31 +56,37 @@ def job_of(plan: Plan, condition: Condition, place: int) -> Job:
 
 
 def complete(
-    plan: Plan,
-    store: MemoryStore,
-    options: Options,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    plan: Plan, store: MemoryStore, options: Options, progress: Progress = lambda done, total: None
 ) -> None:
-    """Put every run of the plan in the store. Conditions that come to the same share a run."""
-    # Seed by seed, so that the conditions share each seed's items.
-    every = (
-        job_of(plan, each, place) for place in range(len(plan.seeds)) for each in plan.conditions
-    )
-    distinct = {job.key: job for job in every}
-    jobs = list(distinct.values())
-    if options.resume:
-        jobs = [
-            attrs.evolve(j, checkpoint=store.checkpoint(j.key))
-            for j in jobs
-            if not store.has(j.key)
-        ]
-    checkpoints = None
-    if isinstance(store, FolderStore):
-        checkpoints = Checkpoints(store.save_checkpoint, options.checkpoint_every)
-    done = len(distinct) - len(jobs)
-    progress(done, len(distinct))
-    with closing(_records(plan, jobs, options, checkpoints)) as records:
-        for record in records:
+    with closing(Runner(options)) as runner:
+        runner.complete(plan, store, progress)
+
+
+class Runner:
+    """Carries out one plan or a series of them, and keeps its workers in between."""
+
+    def __init__(self, options: Options, runs_to_follow: int = 0) -> None:
+        self.options, self.runs_to_follow = options, runs_to_follow
+        self.processes, self.pace = options.jobs or 1, _Pace()
+        self.workers: Workers | None = None
+
+    def complete(
+        self, plan: Plan, store: MemoryStore, progress: Progress = lambda done, total: None
+    ) -> None:
+        """Put every run of the plan in the store. Conditions that come to the same share a run."""
+        # Seed by seed, so that the conditions share each seed's items.
+        places = itertools.product(range(len(plan.seeds)), plan.conditions)
+        distinct = {job.key: job for job in (job_of(plan, each, place) for place, each in places)}
+        jobs = deque(distinct.values())
+        if self.options.resume:
+            lacking = (job for job in jobs if not store.has(job.key))
+            jobs = deque(attrs.evolve(job, checkpoint=store.checkpoint(job.key)) for job in lacking)
+        checkpoints = None
+        if isinstance(store, FolderStore):
+            checkpoints = Checkpoints(store.save_checkpoint, self.options.checkpoint_every)
+        done = len(distinct) - len(jobs)
+        progress(done, len(distinct))
+        for record in self._records(plan, jobs, checkpoints):
             for file, digest in record.inputs.items():
                 if plan.inputs.setdefault(file, digest) != digest:
                     raise CogloopError(f"{file} changed while the sweep was running")
@@ -84,30 +94,33 @@ def complete(
             done += 1
             progress(done, len(distinct))
 
+    def close(self) -> None:
+        if self.workers:
+            self.workers.close()
 
-def _records(
-    plan: Plan, jobs: list[Job], options: Options, checkpoints: Checkpoints | None
-) -> Generator[Record, None, None]:
-    count, pace, rest = options.jobs or 1, _Pace(), deque(jobs)
-    while rest and not options.scheduler and min(count, len(rest)) == 1:
-        yield run_job(rest.popleft(), plan.items, checkpoints)
-        if options.jobs is None and pace.seconds_a_run() * len(rest) > WORTH_WORKERS_SECONDS:
-            from cogloop.execution.processes import affordable
+    def _records(
+        self, plan: Plan, jobs: deque[Job], checkpoints: Checkpoints | None
+    ) -> Iterator[Record]:
+        while jobs and not (workers := self._workers_for(len(jobs))):
+            yield run_job(jobs.popleft(), plan.items, checkpoints)
+            ahead = self.pace.seconds_a_run() * (len(jobs) + self.runs_to_follow)
+            if self.options.jobs is None and ahead > WORTH_WORKERS_SECONDS:
+                from cogloop.execution.processes import affordable
 
-            count = max(1, affordable())
-    if not rest:
-        return
-    workers: Workers
-    if options.scheduler:
-        from cogloop.execution.cluster import Cluster
+                self.processes = max(1, affordable())
+        if jobs and workers:
+            yield from workers.run(jobs, plan, checkpoints)
 
-        workers = Cluster(options.scheduler, plan, checkpoints)
-    else:
-        from cogloop.execution.processes import Processes
+    def _workers_for(self, jobs: int) -> Workers | None:
+        if not self.workers and self.options.scheduler:
+            from cogloop.execution.cluster import Cluster
 
-        workers = Processes(min(count, len(rest)), checkpoints)
-    with closing(workers):
-        yield from workers.run(list(rest))
+            self.workers = Cluster(self.options.scheduler)
+        if not self.workers and min(self.processes, jobs) > 1:
+            from cogloop.execution.processes import Processes
+
+            self.workers = Processes(min(self.processes, jobs))
+        return self.workers
 
 
 class _Pace:

@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job
 from cogloop.item_cache import ItemCache
+from cogloop.scenario.plan import Plan
 from cogloop.threads import limited_threads
 
 BATCH_SECONDS = 0.25
@@ -21,24 +22,28 @@ Batch = tuple[list[Record], float]
 class Workers(ABC):
     deaths: tuple[type[BaseException], ...]
     """What a batch's future raises if its process died."""
+    batch_size = 1
 
     @abstractmethod
     def slots(self) -> int:
         """How many batches to have under way."""
 
     @abstractmethod
-    def submit(self, jobs: list[Job]) -> Future[Batch]: ...
+    def submit(
+        self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None
+    ) -> Future[Batch]: ...
 
     @abstractmethod
     def close(self) -> None:
         """Stop at once, abandoning what is under way."""
 
-    def attend(self) -> None:  # noqa: B027
+    def attend(self, checkpoints: Checkpoints | None) -> None:  # noqa: B027
         """Do any work that cannot wait for a batch to finish."""
 
-    def run(self, jobs: list[Job]) -> Iterator[Record]:
+    def run(
+        self, queue: deque[Job], plan: Plan, checkpoints: Checkpoints | None
+    ) -> Iterator[Record]:
         """The jobs' records, as they come. A job whose process keeps dying counts as failed."""
-        queue, size = deque(jobs), 1
         pending: dict[Future[Batch], list[Job]] = {}
         strikes: Counter[str] = Counter()
         records: list[Record] = []
@@ -47,16 +52,16 @@ class Workers(ABC):
                 batch = [queue.popleft()]
                 while (
                     queue
-                    and len(batch) < min(size, len(queue) // slots)
+                    and len(batch) < min(self.batch_size, len(queue) // slots)
                     and batch[0].key not in strikes
                 ):
                     batch.append(queue.popleft())
-                pending[self.submit(batch)] = batch
+                pending[self.submit(batch, plan, checkpoints)] = batch
             # Only now, so that the workers are busy while the caller stores these.
             yield from records
             records = []
             done = wait(pending, timeout=1, return_when=FIRST_COMPLETED).done
-            self.attend()
+            self.attend(checkpoints)
             for future in done:
                 batch = pending.pop(future)
                 try:
@@ -71,7 +76,8 @@ class Workers(ABC):
                         )
                 else:
                     records += results
-                    size = min(2 * size, 1 + int(BATCH_SECONDS * len(batch) / max(seconds, 1e-6)))
+                    fitting = 1 + int(BATCH_SECONDS * len(batch) / max(seconds, 1e-6))
+                    self.batch_size = min(2 * self.batch_size, fitting)
 
 
 def run_batch(

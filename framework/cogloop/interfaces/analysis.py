@@ -1,13 +1,14 @@
-"""Analyses and figures work on the trace of a whole sweep."""
+"""Analyses, figures and objectives work on the trace of a whole sweep."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Self, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
-from cogloop.arrays import Variable, Variables, safe_name
-from cogloop.errors import InputError, unknown
+from cogloop.arrays import Array, Variable, Variables, safe_name
+from cogloop.errors import InputError, located, unknown
 from cogloop.spec import Component, component, parameter
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ def find(layout: Layout, value: str) -> Variable:
         ]
         raise InputError(unknown("value", value, known))
     return layout[group][name]
+
+
+def check_selection(layout: Layout, value: str, names: Iterable[str]) -> None:
+    """Refuse a value that the trace will not hold, or names that are not its coordinates."""
+    with located("value"):
+        dims = find(layout, value).dims
+    group = layout[split_value(value)[0]]
+    known = dict.fromkeys([*dims, *(name for name, each in group.items() if each.coordinate)])
+    for name in names:
+        if safe_name(name) not in known:
+            raise InputError(unknown("coordinate", name, known))
 
 
 def split_value(value: str) -> tuple[str, str]:
@@ -73,3 +85,31 @@ class Figure(Component, ABC):
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
         """Figures of this kind that suit a trace whose scenario names none."""
         return iter(())
+
+
+class Score(NamedTuple):
+    loss: float
+    residuals: Array | None = None
+    """If the loss rises with the sum of their squares, a much faster search can be used."""
+    log_likelihood: float | None = None
+    observations: int = 0
+    nuisance: int = 0
+    """Parameters that the likelihood estimates itself, such as a variance."""
+
+
+@component
+class Objective(Component, ABC):
+    """What `cogloop fit` minimises."""
+
+    family = "objective"
+
+    @abstractmethod
+    def check(self, layout: Layout) -> None:
+        """Raise InputError if the trace will not hold what it needs, or its data will not do."""
+
+    @abstractmethod
+    def score(self, trace: xr.DataTree) -> Score: ...
+
+    def files(self) -> tuple[Path, ...]:
+        """The files that it reads, whose hashes go into the trace."""
+        return ()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class Trials:
     """A block's trials as they happened, for a probe that follows them."""
 
+    learner: Learner
     responses: Arrays
     items: Items
     """The items of the phase."""

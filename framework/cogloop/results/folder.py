@@ -89,10 +89,10 @@ def claimed(folder: Path, plan: Plan, options: Options) -> Iterator[FolderStore]
         lock.release()
 
 
-def save(plan: Plan, store: FolderStore, folder: Path) -> Outcome:
+def save(plan: Plan, store: FolderStore, folder: Path, **more: xr.Dataset) -> Outcome:
     from cogloop.results import trace
 
-    trace.write(plan, store, folder / TRACE)
+    trace.write(plan, store, folder / TRACE, **more)
     with storage.open_lazily(folder / TRACE, "trace") as written:
         return write_report(written, folder)
 

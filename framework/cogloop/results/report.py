@@ -20,6 +20,7 @@ from cogloop.errors import PluginError, failure
 from cogloop.interfaces.analysis import Figure
 from cogloop.registry import registry
 from cogloop.results.reading import problems, runs_of, scenario_of, sweep_dims
+from cogloop.results.search import search_summary
 from cogloop.results.verdicts import Verdict, shown
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Study
@@ -71,7 +72,7 @@ def remarks(trace: xr.DataTree) -> list[str]:
         said = registry().manager.hook.cogloop_remarks(trace=trace)
     except Exception as error:
         return [f"A plugin could not remark on this trace: {failure(error)}"]
-    return [line for lines in said for line in lines]
+    return [line for lines in (*said, search_summary(trace)) for line in lines]
 
 
 def draw_all(trace: xr.DataTree) -> list[Picture]:

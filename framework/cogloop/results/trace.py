@@ -84,13 +84,13 @@ def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
     return trace
 
 
-def write(plan: Plan, store: MemoryStore, path: Path) -> None:
+def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> None:
     """Write the trace while holding no more than a slab of it."""
     every = groups(plan, store)
     storage.require_space(path.parent, sum(each.bytes_a_run() * each.keys.size for each in every))
     skeletons = {"/": xr.Dataset(attrs=_provenance(plan))} | {g.name: g.skeleton() for g in every}
     with storage.replacing(path) as draft:
-        xr.DataTree.from_dict(skeletons).to_netcdf(draft, engine="h5netcdf")
+        xr.DataTree.from_dict(skeletons | more).to_netcdf(draft, engine="h5netcdf")
         with h5netcdf.File(draft, "a") as file:
             for group in every:
                 for index in _slabs(group.keys.shape, group.bytes_a_run()):

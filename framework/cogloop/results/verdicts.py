@@ -5,13 +5,11 @@ import math
 from typing import Literal
 
 import attrs
-import numpy as np
 import xarray as xr
 
-from cogloop.arrays import safe_name
-from cogloop.errors import InputError, unknown
-from cogloop.items import Where, among
-from cogloop.results.reading import recorded, runs_of, scenario_of
+from cogloop.errors import InputError
+from cogloop.results.reading import scenario_of
+from cogloop.results.selection import selection_of
 from cogloop.scenario.claim import Claim, Selection
 from cogloop.scenario.plan import Study
 from cogloop.spec import Origin
@@ -100,35 +98,8 @@ def _ordering(claim: Claim, trace: xr.DataTree) -> tuple[str, bool]:
     return (" < " if holds else " ; ").join(numbers), holds
 
 
-def _selected(trace: xr.DataTree, selection: Selection) -> tuple[xr.DataArray, xr.DataArray]:
-    """The values that a selection touches, and which of them count."""
-    _require_runs(trace, selection.where)
-    values, valid = recorded(trace, selection.value)
-    if values.dtype.kind not in "biuf":
-        raise InputError(f"{selection.value} is text, not numbers")
-    lasts = [name for name in ("epoch", "trial") if selection.where.get(name) == "last"]
-    for name in selection.where:
-        if name not in values.coords:
-            raise InputError(unknown("coordinate", name, values.coords))
-    # Those along one dimension first: they cut down what has to be read.
-    matches = {
-        n: among(values[n].values, v, n) for n, v in selection.where.items() if n not in lasts
-    }
-    chosen = {name: xr.Variable(values[name].dims, each) for name, each in matches.items()}
-    along = {dim: [m.values for m in chosen.values() if m.dims == (dim,)] for dim in values.dims}
-    rows = {dim: np.flatnonzero(np.all(masks, axis=0)) for dim, masks in along.items() if masks}
-    values, valid = values.isel(rows).load(), valid.isel(rows).load()
-    for mask in chosen.values():
-        valid = valid & mask.isel(rows, missing_dims="ignore")
-    if {"seed_a", "seed_b"} <= set(values.dims):
-        valid = valid & (values["seed_a"] != values["seed_b"])
-    for name in lasts:
-        valid = valid & (values[name] == values[name].where(valid).max(values[name].dims[-1:]))
-    return values, valid
-
-
 def _per_seed(claim: Claim, trace: xr.DataTree, selection: Selection) -> xr.DataArray:
-    values, valid = _selected(trace, selection)
+    values, valid = selection_of(trace, *selection)
     if not claim.skip_nan and (values.isnull() & valid).any():
         raise InputError(f"{selection.value} is undefined (NaN) in some runs")
     others = [dim for dim in values.dims if dim not in SEED_DIMS]
@@ -148,13 +119,3 @@ def _over_seeds(claim: Claim, per_seed: xr.DataArray) -> float:
     if per_seed.isnull().all():
         raise InputError("no seed has values in every selection")
     return float(getattr(per_seed, claim.reduce)())
-
-
-def _require_runs(trace: xr.DataTree, where: Where) -> None:
-    status = runs_of(trace)["status"]
-    failed = status != "finished"
-    for dim in map(str, status.dims):
-        if (wanted := where.get(safe_name(dim))) is not None:
-            failed = failed.isel({dim: among(status[dim].values, wanted, dim)})
-    if failed.any():
-        raise InputError(f"{int(failed.sum())} of its runs failed")

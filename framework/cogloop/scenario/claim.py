@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cogloop.arrays import safe_name
-from cogloop.errors import InputError, located, unknown
-from cogloop.interfaces.analysis import Layout, find
+from cogloop.errors import InputError, located
+from cogloop.interfaces.analysis import Layout, check_selection
 from cogloop.items import Label, Where, among
 from cogloop.spec import Spec, component, parameter
 
@@ -76,13 +76,7 @@ class Claim(Spec):
         """Refuse names that the trace will not have. `labels` are those known before it runs."""
         selections = [selection for tier in self.tiers() for selection in tier]
         for value, where in selections + ([self.selection(self.minus)] if self.minus else []):
-            with located("value"):
-                dims = find(layout, value).dims
-            group = layout[safe_name(value.partition("/")[0])]
-            known = [*dims, *(name for name, each in group.items() if each.coordinate)]
-            for name, wanted in where.items():
+            check_selection(layout, value, where)
+            for name in where.keys() & labels.keys():
                 with located("where"):
-                    if name not in known:
-                        raise InputError(unknown("coordinate", name, dict.fromkeys(known)))
-                    if name in labels:
-                        among(np.array(labels[name]), wanted, name)
+                    among(np.array(labels[name]), where[name], name)

@@ -12,7 +12,7 @@ from cogloop.arrays import safe_name
 from cogloop.errors import InputError, located, unknown
 from cogloop.registry import registry
 from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep
-from cogloop.spec import Origin, to_table
+from cogloop.spec import Origin, conform, to_table
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
 
@@ -56,7 +56,11 @@ class Scenario:
             raise InputError("is not UTF-8 text; save it as UTF-8", file=str(source)) from error
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"is not valid TOML: {error}", file=str(source)) from error
-        return Scenario(document, str(source), Origin(path.absolute().parent))
+        folder = path.absolute().parent
+        with located("paths_from", file=str(source)):
+            if "paths_from" in document:
+                folder = conform(document.pop("paths_from"), Path, Origin(folder)).resolve()
+        return Scenario(document, str(source), Origin(folder))
 
     def override(self, settings: Settings, seeds: int | Sequence[int] | None = None) -> "Scenario":
         """Set dotted keys for every condition.

@@ -8,6 +8,7 @@ from cogloop.interfaces.learner import Learner, SupervisedLearner
 from cogloop.interfaces.probe import Probe, StoppingRule
 from cogloop.interfaces.stimulus import Stimulus
 from cogloop.items import Items
+from cogloop.loop import Simulation
 from cogloop.phases import Phase
 from cogloop.sampler import Stamp, stamps_along
 from cogloop.spec import Spec, component, parameter
@@ -44,6 +45,19 @@ class Experiment(Spec):
     @property
     def schedule(self) -> dict[str, Phase]:
         return self.phases or {"training": self.training or Phase()}
+
+    def simulation(self, name: str, seed: int, items: Items, probes: tuple[str, ...]) -> Simulation:
+        self.learner.check(items)
+        return Simulation(
+            name=name,
+            seed=seed,
+            items=items,
+            learner=self.learner,
+            inhibition=self.inhibition,
+            phases=self.schedule,
+            probes={safe_name(each): self.probes[each] for each in probes},
+            stimulus=self.stimulus,
+        )
 
     def check(self, items: Items, sweep: list[str]) -> Layout:
         """Refuse parts that do not fit, and say what one run will record."""

@@ -21,6 +21,7 @@ from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.experiment import CORE_NAMES, RUNS, Experiment
+from cogloop.scenario.fit import Fit
 from cogloop.scenario.size import Sizes, run_sizes, trace_bytes
 from cogloop.scenario.sweep import SECTIONS, Axis, applied, kinds_at, read_sweep
 from cogloop.spec import (
@@ -52,6 +53,7 @@ class Study(Spec):
         default={}, help="the report's figures; left out, all that suit the trace"
     )
     claims: tuple[Claim, ...] = parameter(default=(), help="the findings to test")
+    fit: Fit | None = parameter(default=None, help="what `cogloop fit` searches for")
 
     def validate(self) -> None:
         if not self.seeds:
@@ -80,8 +82,8 @@ class Condition:
 
 
 class Plan:
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.items = scenario, ItemCache()
+    def __init__(self, scenario: Scenario, items: ItemCache | None = None) -> None:
+        self.scenario, self.items = scenario, items or ItemCache()
         self.data: dict[str, None] = {}
         """A line on each distinct set of items, for the user to see what was read."""
         self.inputs: dict[str, str] = {}
@@ -221,7 +223,7 @@ def _classes_in(value: Any) -> Iterator[type]:
 
 
 def _check_group_names(names: list[str]) -> None:
-    taken = ["runs", ""]
+    taken = ["runs", "fit", ""]
     for name in names:
         if safe_name(name) in taken:
             raise InputError(f"the name {name!r} is taken; give the probe or analysis another")

@@ -44,7 +44,7 @@ def read_sweep(table: Any) -> list[Axis]:
     if not isinstance(table, Mapping):
         raise InputError("must be a table", "sweep")
     axes: list[Axis] = []
-    for key, levels in _dotted(table):
+    for key, levels in dotted(table):
         with located(f"sweep.{key}"):
             axis = _grid(key, levels) if _is_key(key) else _named(key, levels)
             if not axis.levels:
@@ -65,28 +65,32 @@ def applied(document: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
     return result
 
 
+def value_at(document: Mapping[str, Any], key: str) -> Any:
+    """What a dotted key holds, or None."""
+    value: Any = document
+    for name in key.split("."):
+        value = _children(value).get(name)
+    return value
+
+
 def kinds_at(document: Mapping[str, Any], keys: Iterable[str]) -> Iterator[tuple[str, str]]:
     """For each key that names a `kind`, the key of its table and the kind that it now has."""
-    for key in keys:
-        *path, last = key.split(".")
-        table: Any = document
-        for name in path:
-            table = _children(table).get(name)
-        kind = table.get("kind") if isinstance(table, Mapping) else table
-        if last == "kind" and isinstance(kind, str):
-            yield ".".join(path), kind
+    for path in (key.removesuffix(".kind") for key in keys if key.endswith(".kind")):
+        table = value_at(document, path)
+        if isinstance(kind := table.get("kind") if isinstance(table, Mapping) else table, str):
+            yield path, kind
 
 
 def _is_key(key: str) -> bool:
     return key.split(".")[0] in SECTIONS
 
 
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Undo the nesting that TOML gives to keys like learner.units when they lack quotes."""
     for key, value in table.items():
         nested = isinstance(value, Mapping) and "." not in key and _is_key(prefix + key)
         if nested and value and not isinstance(value.get("kind"), str):
-            yield from _dotted(value, f"{prefix}{key}.")
+            yield from dotted(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
@@ -113,7 +117,7 @@ def _named(name: str, levels: Any) -> Axis:
     for label, settings in levels.items():
         if not isinstance(settings, Mapping):
             raise InputError("must be a table of the keys that this condition sets", label)
-        axis.levels[label] = dict(_dotted(settings))
+        axis.levels[label] = dict(dotted(settings))
     return axis
 
 

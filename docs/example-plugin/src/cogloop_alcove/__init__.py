@@ -1,0 +1,3 @@
+from cogloop_alcove.learner import Alcove
+
+__all__ = ["Alcove"]

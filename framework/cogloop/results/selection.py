@@ -1,0 +1,53 @@
+"""Selecting values from a trace by their coordinates, as claims and objectives do."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cogloop.arrays import safe_name
+from cogloop.errors import InputError, unknown
+from cogloop.items import Where, among
+from cogloop.results.reading import recorded, runs_of
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def selection_of(trace: xr.DataTree, value: str, where: Where) -> tuple[xr.DataArray, xr.DataArray]:
+    """The values that a selection touches, and which of them count."""
+    import xarray as xr
+
+    where = {safe_name(name): wanted for name, wanted in where.items()}
+    _require_runs(trace, where)
+    values, valid = recorded(trace, value)
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{value} is text, not numbers")
+    lasts = [name for name in ("epoch", "trial") if where.get(name) == "last"]
+    for name in where:
+        if name not in values.coords:
+            raise InputError(unknown("coordinate", name, values.coords))
+    # Those along one dimension first: they cut down what has to be read.
+    matches = {n: among(values[n].values, v, n) for n, v in where.items() if n not in lasts}
+    chosen = {name: xr.Variable(values[name].dims, each) for name, each in matches.items()}
+    along = {dim: [m.values for m in chosen.values() if m.dims == (dim,)] for dim in values.dims}
+    rows = {dim: np.flatnonzero(np.all(masks, axis=0)) for dim, masks in along.items() if masks}
+    values, valid = values.isel(rows).load(), valid.isel(rows).load()
+    for mask in chosen.values():
+        valid = valid & mask.isel(rows, missing_dims="ignore")
+    if {"seed_a", "seed_b"} <= set(values.dims):
+        valid = valid & (values["seed_a"] != values["seed_b"])
+    for name in lasts:
+        valid = valid & (values[name] == values[name].where(valid).max(values[name].dims[-1:]))
+    return values, valid
+
+
+def _require_runs(trace: xr.DataTree, where: Where) -> None:
+    status = runs_of(trace)["status"]
+    failed = status != "finished"
+    for dim in map(str, status.dims):
+        if (wanted := where.get(dim)) is not None:
+            failed = failed.isel({dim: among(status[dim].values, wanted, dim)})
+    if failed.any():
+        raise InputError(f"{int(failed.sum())} of its runs failed")

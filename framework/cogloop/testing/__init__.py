@@ -1,0 +1,29 @@
+"""The conformance suite. In a test file: `TestMine = conformance(Mine())`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cogloop.spec import Component
+from cogloop.testing.checks import CHECKS, Check
+from cogloop.testing.rig import Rig
+
+__all__ = ["conformance"]
+
+
+def conformance(component: Component, **tables: Any) -> type:
+    """A pytest class that checks a component in a small scenario.
+
+    By default that has 13 items of 7 binary features, labelled with a `category`; a learner with
+    a `winner` and a `mismatch`; and the probe `sample`, which records the responses each epoch.
+    `tables` replace the scenario's, such as `stimulus=...` or `learner=...`.
+    """
+
+    def as_test(check: Check) -> Callable[[object], None]:
+        return lambda self: check(Rig(component, tables))
+
+    tests = {
+        f"test_{check.__name__}": as_test(check)
+        for check, families in CHECKS.items()
+        if not families or component.family in families
+    }
+    return type("Conformance", (), tests)

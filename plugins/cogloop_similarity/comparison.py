@@ -1,0 +1,82 @@
+"""The settings of a comparison, and the one routine that every interface calls."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from cogloop import Arrays, InputError, Spec, component, one_blas_thread, parameter
+from cogloop_similarity.geometry import Representation
+
+Method: TypeAlias = Literal["pearson", "spearman", "kendall", "cka"]
+Alternative: TypeAlias = Literal["greater", "less", "two-sided"]
+
+RESULTS = {
+    "r": "similarity of the two sets of distances",
+    "p": "p-value from permuting the items",
+    "low": "lower end of r's bootstrap interval over items",
+    "high": "upper end of r's bootstrap interval over items",
+}
+
+
+class Outcome(NamedTuple):
+    tables: Arrays
+    """Each result, with a row for each first representation and a column for each second."""
+    reasons: tuple[list[str], list[str]]
+    """Why each first and each second representation is undefined, if it is."""
+    permutations: int
+    exact: bool
+
+
+@component
+class Comparison(Spec):
+    """How representations are compared, and what is inferred."""
+
+    method: Method = parameter(
+        default="pearson", help="how distances are correlated; cka is linear kernel alignment"
+    )
+    permutations: int = parameter(
+        default=0, at_least=0, at_most=10_000_000, help="orders of the items to try, for p"
+    )
+    alternative: Alternative = parameter(default="greater", help="the r that p counts as extreme")
+    resamples: int = parameter(
+        default=0, at_least=0, at_most=100_000, help="samples of the items, for low and high"
+    )
+    confidence: float = parameter(default=0.95, above=0, at_most=0.9999, help="of that interval")
+
+    def validate(self) -> None:
+        if self.method == "cka" and self.resamples:
+            raise InputError("cka has no bootstrap interval: items drawn twice would inflate it")
+
+    @property
+    def results(self) -> dict[str, str]:
+        """The names of its tables, each with its meaning."""
+        wanted = (True, self.permutations, self.resamples, self.resamples)
+        return {name: RESULTS[name] for name, given in zip(RESULTS, wanted, strict=True) if given}
+
+    def check_distance(self, distance: str) -> None:
+        if self.method == "cka" and distance not in ("euclidean", "precomputed"):
+            raise InputError(f"cka is defined by Euclidean distances, not {distance} ones")
+
+    def between(
+        self, first: Sequence[Representation], second: Sequence[Representation], seed: int = 0
+    ) -> Outcome:
+        """Compare each of `first` with each of `second`. All have the same items, in one order."""
+        from cogloop_similarity.inference import Permutations, intervals, p_values, resampled_tables
+        from cogloop_similarity.methods import METHODS, signed
+
+        everyone = first if first is second else [*first, *second]
+        for representation in everyone:
+            self.check_distance(representation.distance)
+        method = METHODS[self.method](first[0].items)
+        permutations = Permutations(method.items, self.permutations, seed)
+        with one_blas_thread():
+            signatures, reasons = signed(everyone, method)
+            xs = signatures[: len(first)]
+            ys = xs if first is second else signatures[len(first) :]
+            tables = {"r": method.table(xs, ys)}
+            if self.permutations:
+                tables["p"] = p_values(method, xs, ys, tables["r"], permutations, self.alternative)
+            if self.resamples:
+                rs = resampled_tables(method, first, second, self.resamples, seed)
+                tables["low"], tables["high"] = intervals(rs, self.confidence)
+        both = (reasons[: len(first)], reasons[-len(second) :])
+        return Outcome(tables, both, permutations.count, permutations.exact)

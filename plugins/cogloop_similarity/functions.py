@@ -1,0 +1,193 @@
+"""Similarity analysis of arrays from anywhere.
+
+A representation is a NumPy array, DataFrame or DataArray with a row an item. Named items are
+aligned by name. `distance` is "euclidean", "cosine" or "correlation", or "precomputed" for a
+matrix of distances; a tuple gives each representation its own.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from cogloop import InputError, Spec, component, located, one_blas_thread, parameter
+from cogloop_similarity.comparison import Alternative, Comparison, Method, Outcome
+from cogloop_similarity.geometry import Source, Undefined
+from cogloop_similarity.reading import MATRIX_DIMS, Named, aligned, read
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Sources: TypeAlias = Source | tuple[Source, ...]
+
+
+class UndefinedSimilarity(RuntimeWarning):
+    """A result is NaN, for the reason given."""
+
+
+@component
+class _Arguments(Spec):
+    distance: Source | tuple[Source, ...] = parameter(help="")
+    seed: int = parameter(default=0, at_least=0, help="")
+
+
+def distances(a: Any, distance: Source = "euclidean") -> xr.DataArray:
+    """The distance between every two items, over (item_a, item_b)."""
+    import xarray as xr
+    from scipy.spatial.distance import squareform
+
+    representation, names = _read({"a": a}, _Arguments(distance=distance))["a"]
+    try:
+        with one_blas_thread():
+            matrix = squareform(representation.distances())
+    except Undefined as reason:
+        raise InputError(str(reason)) from None
+    labels = None if names is None else np.fromiter(names, object) if _nested(names) else names
+    coordinates = {} if labels is None else dict.fromkeys(MATRIX_DIMS, labels)
+    return xr.DataArray(matrix, coordinates, MATRIX_DIMS, name="distance")
+
+
+def similarity(
+    a: Any, b: Any, method: Method = "pearson", *, distance: Sources = "euclidean"
+) -> float:
+    """How alike two representations of the same items are, whatever their widths.
+
+    It is NaN, with a warning that says why, if either has all its items equally far apart.
+    """
+    outcome, _ = _pair(a, b, Comparison(method=method), distance)
+    return float(outcome.tables["r"][0, 0])
+
+
+def mantel(
+    a: Any,
+    b: Any,
+    permutations: int = 999,
+    seed: int = 0,
+    *,
+    method: Method = "pearson",
+    distance: Sources = "euclidean",
+    alternative: Alternative = "greater",
+) -> xr.Dataset:
+    """`r`, and its `p` from permuting the items: all their orders, if there are no more."""
+    comparison = Comparison(method=method, permutations=permutations, alternative=alternative)
+    _require("permutations", permutations)
+    return _scalars(comparison, *_pair(a, b, comparison, distance, seed))
+
+
+def bootstrap(
+    a: Any,
+    b: Any,
+    resamples: int = 1000,
+    seed: int = 0,
+    *,
+    method: Method = "pearson",
+    distance: Sources = "euclidean",
+    confidence: float = 0.95,
+) -> xr.Dataset:
+    """`r`, and its interval from `low` to `high` over other samples of such items."""
+    comparison = Comparison(method=method, resamples=resamples, confidence=confidence)
+    _require("resamples", resamples)
+    return _scalars(comparison, *_pair(a, b, comparison, distance, seed))
+
+
+def compare(
+    representations: Mapping[Any, Any] | Sequence[Any],
+    method: Method = "pearson",
+    *,
+    distance: Sources = "euclidean",
+    permutations: int = 0,
+    alternative: Alternative = "greater",
+    resamples: int = 0,
+    confidence: float = 0.95,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Every representation with every other, over (representation_a, representation_b).
+
+    One that is undefined gets NaN and a `reason`, and the rest go on.
+    """
+    import xarray as xr
+
+    comparison = Comparison(
+        method=method,
+        permutations=permutations,
+        alternative=alternative,
+        resamples=resamples,
+        confidence=confidence,
+    )
+    given = _Arguments(distance=distance, seed=seed)
+    if not isinstance(representations, Mapping):
+        representations = dict(enumerate(representations))
+    if not representations:
+        raise InputError("there are no representations to compare")
+    titled = {f"representation {name!r}": each for name, each in representations.items()}
+    everyone = aligned(_read(titled, given))
+    outcome = comparison.between(everyone, everyone, given.seed)
+    _warn(list(titled), outcome.reasons[0], stacklevel=3)
+    dims, names = ("representation_a", "representation_b"), list(representations)
+    results = {
+        name: (dims, outcome.tables[name], {"description": meaning})
+        for name, meaning in comparison.results.items()
+    }
+    labels = [str(name) for name in names] if _nested(names) else names
+    coordinates = {**dict.fromkeys(dims, labels), "reason": (dims[0], outcome.reasons[0])}
+    return xr.Dataset(results, coordinates, _attributes(comparison, outcome))
+
+
+def _read(titled: Mapping[str, Any], given: _Arguments) -> dict[str, Named]:
+    each = (given.distance,) * len(titled) if isinstance(given.distance, str) else given.distance
+    if len(each) != len(titled):
+        raise InputError(f"needs one name, or a list of {len(titled)}", "distance")
+    named = {}
+    for (title, data), distance in zip(titled.items(), each, strict=True):
+        with located(title):
+            named[title] = read(data, distance)
+    return named
+
+
+def _pair(
+    a: Any, b: Any, comparison: Comparison, distance: Sources, seed: int = 0
+) -> tuple[Outcome, str]:
+    given = _Arguments(distance=distance, seed=seed)
+    first, second = aligned(_read({"a": a, "b": b}, given))
+    outcome = comparison.between([first], [second], given.seed)
+    return outcome, _warn(["a", "b"], [*outcome.reasons[0], *outcome.reasons[1]], stacklevel=4)
+
+
+def _warn(titles: list[str], reasons: list[str], stacklevel: int) -> str:
+    faults = [f"{title}: {reason}" for title, reason in zip(titles, reasons, strict=True) if reason]
+    if faults:
+        message = f"similarity is undefined for {'; '.join(faults)}"
+        warnings.warn(message, UndefinedSimilarity, stacklevel)
+    return "; ".join(faults)
+
+
+def _scalars(comparison: Comparison, outcome: Outcome, reason: str) -> xr.Dataset:
+    import xarray as xr
+
+    results = {
+        name: xr.Variable((), outcome.tables[name][0, 0], {"description": meaning})
+        for name, meaning in comparison.results.items()
+    }
+    return xr.Dataset(results, attrs={**_attributes(comparison, outcome), "reason": reason})
+
+
+def _attributes(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
+    attributes: dict[str, Any] = {"method": comparison.method}
+    if comparison.permutations:
+        attributes["alternative"] = comparison.alternative
+        attributes |= {"permutations": outcome.permutations, "exact": int(outcome.exact)}
+    if comparison.resamples:
+        attributes |= {"resamples": comparison.resamples, "confidence": comparison.confidence}
+    return attributes
+
+
+def _require(name: str, count: int) -> None:
+    if count < 1:
+        raise InputError(f"must be at least 1, not {count}", name)
+
+
+def _nested(names: list[Any]) -> bool:
+    return any(isinstance(name, tuple) for name in names)

@@ -1,0 +1,206 @@
+"""The compiled loops.
+
+Pairs of items are condensed as in SciPy: (0, 1), (0, 2), ..., (1, 2), ... The loops run over
+slices from 0, since numba vectorises only where it can see that an index is not negative.
+"""
+
+import numpy as np
+
+from cogloop import Array, jit
+
+ROUNDING = 1e-10
+"""Computed values closer than this, relative to their size, are equal."""
+CANCELLATION = 1e-3
+"""|x|² + |y|² - 2xy has lost too many digits when it is a smaller share than this of its terms."""
+
+
+@jit
+def row(pairs: Array, items: int, i: int) -> Array:
+    """The pairs of item i with the items after it."""
+    start = i * (2 * items - i - 1) // 2
+    return pairs[start : start + items - i - 1]
+
+
+@jit
+def fill_distances(
+    pairs: Array, points: Array, squares: Array, products: Array, first: int, noise: Array
+) -> None:
+    """Euclidean distances from some points, starting at `first`, to all that follow them.
+
+    `products` are those of these points with all from `first` on, and `squares` are each point's
+    with itself. Two points within their `noise` of each other coincide.
+    """
+    for tile_row in range(len(products)):
+        i = first + tile_row
+        out, dots = row(pairs, len(points), i), products[tile_row, tile_row + 1 :]
+        own, others, doubtful = squares[i], squares[i + 1 :], 0
+        for j in range(len(out)):
+            square = own + others[j] - 2 * dots[j]
+            reliable = square > CANCELLATION * (own + others[j])
+            out[j] = np.sqrt(square if reliable else 0.0)
+            doubtful += not reliable
+        for j in range(len(out) if doubtful else 0):
+            if out[j] == 0:
+                distance = _distance(points[i], points[i + 1 + j])
+                out[j] = distance if distance > noise[i] + noise[i + 1 + j] else 0.0
+
+
+@jit
+def _distance(x: Array, y: Array) -> float:
+    square = 0.0
+    for feature in range(len(x)):
+        square += (x[feature] - y[feature]) ** 2
+    return float(np.sqrt(square))
+
+
+@jit
+def centre_features(values: Array, epsilon: float) -> Array:
+    """Move the mean item to the origin, and zero the features that vary by rounding alone."""
+    items, features = values.shape
+    mean, reach = np.zeros(features), np.zeros(features)
+    for i in range(items):
+        for feature in range(features):
+            shift = values[i, feature] - values[0, feature]
+            mean[feature] += shift / items
+            reach[feature] = max(reach[feature], abs(shift))
+    varies = reach > epsilon * np.abs(values[0])
+    points = np.empty((items, features))
+    for i in range(items):
+        for feature in range(features):
+            shift = values[i, feature] - values[0, feature]
+            points[i, feature] = shift - mean[feature] if varies[feature] else 0.0
+    return points
+
+
+@jit
+def standardise(values: Array) -> bool:
+    """Give values a mean of 0 and a length of 1, in place, and say whether they vary at all."""
+    total, square = 0.0, 0.0
+    for k in range(len(values)):
+        total += values[k]
+    mean = total / len(values)
+    for k in range(len(values)):
+        square += (values[k] - mean) ** 2
+    if not square > len(values) * (ROUNDING * mean) ** 2:
+        return False
+    scale = 1 / np.sqrt(square)
+    for k in range(len(values)):
+        values[k] = (values[k] - mean) * scale
+    return True
+
+
+@jit
+def rank(values: Array, order: Array) -> None:
+    """Replace values by their ranks from 0. Ties share the mean of theirs."""
+    ordered, start = values[order], 0
+    for stop in range(1, len(order) + 1):
+        if stop == len(order) or ordered[stop] - ordered[start] > ROUNDING * abs(ordered[start]):
+            for k in range(start, stop):
+                values[order[k]] = (start + stop - 1) / 2
+            start = stop
+
+
+@jit
+def centred_products(pairs: Array, diagonal: Array) -> None:
+    """Turn Euclidean distances into the inner products of the centred points, in place.
+
+    That is K = -H D² H / 2. Each pair stands for two cells of K, so is weighted by √2.
+    """
+    items = len(diagonal)
+    means = np.zeros(items)
+    for i in range(items):
+        distances, others, total = row(pairs, items, i), means[i + 1 :], 0.0
+        for j in range(len(distances)):
+            total += distances[j] ** 2
+            others[j] += distances[j] ** 2
+        means[i] = (means[i] + total) / items
+    diagonal[:] = means - means.mean() / 2
+    for i in range(items):
+        distances, own, others = row(pairs, items, i), diagonal[i], diagonal[i + 1 :]
+        for j in range(len(distances)):
+            distances[j] = (own + others[j] - distances[j] ** 2) * np.sqrt(0.5)
+
+
+@jit
+def _full_row(pairs: Array, item: int, out: Array) -> None:
+    """The pairs of one item with every other."""
+    items = len(out)
+    for other in range(item):
+        out[other] = pairs[other * (2 * items - other - 3) // 2 + item - 1]
+    later, tail = row(pairs, items, item), out[item + 1 :]
+    for other in range(len(later)):
+        tail[other] = later[other]
+
+
+@jit
+def reorder(pairs: Array, items: int, order: Array) -> Array:
+    """The pairs of the items in `order`. Two copies of one item make NaN."""
+    out, full = np.empty(len(order) * (len(order) - 1) // 2), np.empty(items)
+    for i in range(len(order)):
+        _full_row(pairs, order[i], full)
+        full[order[i]] = np.nan
+        taken, partners = row(out, len(order), i), order[i + 1 :]
+        for j in range(len(taken)):
+            taken[j] = full[partners[j]]
+    return out
+
+
+@jit
+def reordered_products(x: Array, y: Array, orders: Array, places: Array) -> Array:
+    """For each order, `x @ reorder(y, order)`. `places` are the inverse orders, transposed.
+
+    One row of y at a time serves all the orders, so that the scattered reads stay in the cache.
+    """
+    count, items = orders.shape
+    totals, full = np.zeros(count), np.empty(items)
+    for item in range(items):
+        _full_row(y, item, full)
+        for number in range(count):
+            i = places[item, number]
+            weights, partners, total = row(x, items, i), orders[number, i + 1 :], 0.0
+            for j in range(len(weights)):
+                total += weights[j] * full[partners[j]]
+            totals[number] += total
+    return totals
+
+
+@jit
+def tau(x: Array, y: Array) -> float:
+    """Kendall's tau-b, given the ranks of two series."""
+    count = len(x)
+    # A counting sort by x: tied values fill the places round their shared rank.
+    sizes = np.zeros(count, np.int32)
+    for k in range(count):
+        sizes[int(x[k])] += 1
+    ordered, free = np.empty(count, np.int32), sizes.copy()
+    for k in range(count):
+        middle = int(x[k])
+        free[middle] -= 1
+        ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
+
+    tree, seen = np.zeros(count + 1, np.int32), np.zeros(count, np.int32)  # A Fenwick tree.
+    balance, start = 0, 0
+    for size in sizes:
+        for value in ordered[start : start + size]:
+            below, node = 0, value
+            while node > 0:
+                below += tree[node]
+                node &= node - 1
+            balance += below - (start - below - seen[value])
+        for value in ordered[start : start + size]:
+            seen[value] += 1
+            node = value + 1
+            while node <= count:
+                tree[node] += 1
+                node += node & -node
+        start += size
+    return float(balance / np.sqrt(_untied(sizes) * _untied(seen)))
+
+
+@jit
+def _untied(sizes: Array) -> float:
+    """How many pairs of values differ, given how many there are of each."""
+    pairs = 0
+    for size in sizes:
+        pairs += np.int64(size) * (len(sizes) - size)
+    return pairs / 2

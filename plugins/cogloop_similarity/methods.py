@@ -1,0 +1,142 @@
+"""The second step: how alike two sets of distances are.
+
+Each method first turns a representation's distances into a signature, once however many others
+it is compared with. For all but Kendall's tau, r is then the inner product of two signatures.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cogloop import Array, map_tiles
+from cogloop_similarity import kernels
+from cogloop_similarity.geometry import (
+    LARGE,
+    Representation,
+    Undefined,
+    check_size,
+    pair_count,
+    spread,
+)
+
+TILE_CELLS = 1 << 20
+ALL_EQUAL = "all its distances are equal, within rounding"
+
+
+class Pearson:
+    """The correlation of the distances: Laakso and Cottrell's measure."""
+
+    def __init__(self, items: int) -> None:
+        self.items, self.pairs = items, pair_count(items)
+        self.length = self.pairs
+        """Of a signature."""
+
+    def sign(self, distances: Array) -> None:
+        """Turn distances into their signature, in place."""
+        if not kernels.standardise(distances):
+            raise Undefined(ALL_EQUAL)
+
+    def table(self, xs: Array, ys: Array) -> Array:
+        """r for each signature in `xs` with each in `ys`."""
+        step = max(1024, TILE_CELLS // (len(xs) + len(ys)))
+        tiles = [slice(start, start + step) for start in range(0, xs.shape[1], step)]
+        total = np.zeros((len(xs), len(ys)))
+        for part in map_tiles(lambda tile: xs[:, tile] @ ys[:, tile].T, tiles):
+            total += part
+        return total.clip(-1, 1)
+
+    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+        """r with the items of y in each of these orders."""
+        return kernels.reordered_products(x, y, orders, places)
+
+
+class Spearman(Pearson):
+    """The correlation of the distances' ranks."""
+
+    def sign(self, distances: Array) -> None:
+        kernels.rank(distances, distances.argsort())
+        super().sign(distances)
+
+
+class Kendall(Pearson):
+    """Kendall's tau-b. A signature is the distances' ranks."""
+
+    def sign(self, distances: Array) -> None:
+        kernels.rank(distances, distances.argsort())
+        if distances.min() == distances.max():
+            raise Undefined(ALL_EQUAL)
+
+    def table(self, xs: Array, ys: Array) -> Array:
+        cells = defined_cells(xs, ys)
+        table = np.full((len(xs), len(ys)), np.nan)
+        taus = map_tiles(lambda cell: kernels.tau(xs[cell[0]], ys[cell[1]]), cells)
+        for cell, tau in zip(cells, taus, strict=True):
+            table[cell] = tau
+        return (np.fmax(table, table.T) if xs is ys else table).clip(-1, 1)
+
+    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+        return np.array([kernels.tau(x, kernels.reorder(y, self.items, each)) for each in orders])
+
+
+class CKA(Pearson):
+    """Linear centred kernel alignment: the cosine of the two centred Gram matrices.
+
+    A signature is such a matrix's pairs, then its diagonal.
+    """
+
+    def __init__(self, items: int) -> None:
+        super().__init__(items)
+        self.length += items
+
+    def sign(self, distances: Array) -> None:
+        kernels.centred_products(distances[: self.pairs], distances[self.pairs :])
+        if not (length := np.linalg.norm(distances)):
+            raise Undefined("all its items are the same, within rounding")
+        distances /= length
+
+    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+        diagonals: Array = y[self.pairs :][orders] @ x[self.pairs :]
+        return np.add(super().permuted(x, y, orders, places), diagonals)
+
+
+METHODS = {"pearson": Pearson, "spearman": Spearman, "kendall": Kendall, "cka": CKA}
+
+
+class Signed(NamedTuple):
+    """The signatures of some representations. One that is undefined has NaNs, and a reason."""
+
+    signatures: Array
+    reasons: list[str]
+
+
+def signed(representations: Sequence[Representation], method: Pearson) -> Signed:
+    check_size(method.items, len(representations))
+    signatures = np.empty((len(representations), method.length))
+    reasons = [""] * len(representations)
+
+    def attempt(step: Callable[[int], object], *, threaded: bool) -> None:
+        def guarded(number: int) -> None:
+            try:
+                step(number)
+            except Undefined as reason:
+                signatures[number], reasons[number] = np.nan, str(reason)
+
+        spread(guarded, [n for n, reason in enumerate(reasons) if not reason], threaded=threaded)
+
+    many = signatures.size >= LARGE
+    # A large representation spreads its own distances over the threads.
+    attempt(
+        lambda n: representations[n].fill(signatures[n, : method.pairs]),
+        threaded=many and method.pairs < LARGE,
+    )
+    attempt(lambda n: method.sign(signatures[n]), threaded=many)
+    return Signed(signatures, reasons)
+
+
+def defined_cells(xs: Array, ys: Array) -> list[tuple[int, int]]:
+    """The cells of a table that can be computed; of a symmetric one, the upper half."""
+    defined = np.outer(np.isfinite(xs[:, 0]), np.isfinite(ys[:, 0]))
+    return [(a, b) for a, b in np.argwhere(np.triu(defined) if xs is ys else defined).tolist()]

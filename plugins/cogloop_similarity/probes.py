@@ -1,0 +1,151 @@
+"""Probes of a learner's geometry: its distances, and their similarity to something else."""
+
+from typing import Any
+
+import numpy as np
+
+from cogloop import (
+    InputError,
+    Items,
+    Learner,
+    Moment,
+    Probe,
+    Stimulus,
+    Variable,
+    Variables,
+    component,
+    listed,
+    located,
+    parameter,
+    unknown,
+)
+from cogloop_similarity.comparison import Comparison
+from cogloop_similarity.geometry import Distance, Representation, Source, Undefined, check_size
+from cogloop_similarity.reading import MATRIX_DIMS, condensed, flattened, read, taken
+
+INPUT = "input"
+MOST_RECORDED_ITEMS = 5000
+REASON = Variable(help="why it is undefined, if it is")
+
+
+@component
+class _GeometryProbe(Probe):
+    usual_part = "test"
+
+    variable: str = parameter(help='the response that represents an item, or "input" for the item')
+    distance: Distance = parameter(default="euclidean", help="between two items' representations")
+
+    def _check_variable(self, learner: Learner) -> None:
+        known = [INPUT, *learner.declare_responses()]
+        if self.variable not in known:
+            raise InputError(unknown("response", self.variable, known), "variable")
+
+
+@component
+class Distances(_GeometryProbe):
+    """Records the distance between every two items: of the test part, or all if there is none.
+
+    That is all that a similarity analysis needs, and its size does not depend on the learner's.
+    """
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        self._check_variable(learner)
+        check_size(len(items))
+        if len(items) > MOST_RECORDED_ITEMS:
+            raise InputError(
+                f"records at most {MOST_RECORDED_ITEMS:,} items, not {len(items):,}; "
+                "pick some with part or where"
+            )
+        return {
+            "distances": Variable(*MATRIX_DIMS, help=f"{self.distance} distance"),
+            "reason": REASON,
+            **{
+                f"{name}_{side}": Variable(f"item_{side}", coordinate=True)
+                for name in items.coordinates
+                for side in "ab"
+            },
+        }
+
+    def observe(self, moment: Moment) -> dict[str, Any]:
+        from scipy.spatial.distance import squareform
+
+        items, reason = moment.items, ""
+        try:
+            matrix = squareform(_evoked(moment, self.variable, self.distance).distances())
+        except Undefined as error:
+            matrix, reason = np.full((len(items), len(items)), np.nan), str(error)
+        labels = {f"{n}_{side}": each for n, each in items.coordinates.items() for side in "ab"}
+        return {"distances": matrix, "reason": reason, **labels}
+
+
+@component
+class Similarity(_GeometryProbe, Comparison):
+    """Follows the similarity of a response to the input, another response, a label or your data."""
+
+    against: str | None = parameter(
+        default=None,
+        help='"input" (the default), a response, or a label, whose classes are all 1 apart',
+    )
+    reference: Stimulus | None = parameter(
+        default=None, help="in place of `against`: a table of the same items, matched by name"
+    )
+    against_distance: Source | None = parameter(
+        default=None, help='left out, the same; "precomputed" if the reference holds distances'
+    )
+
+    def validate(self) -> None:
+        Probe.validate(self)
+        Comparison.validate(self)
+        self.check_distance(self.distance)
+        self.check_distance(self._other_distance)
+        if self.against and self.reference:
+            raise InputError("takes against or reference, not both")
+        if self.against_distance == "precomputed" and not self.reference:
+            raise InputError('can be "precomputed" only with a reference', "against_distance")
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        self._check_variable(learner)
+        check_size(len(items), 2)
+        known = [INPUT, *learner.declare_responses(), *items.labels]
+        if self.reference:
+            self._referred(self.reference, items)
+        elif self.against and self.against not in known:
+            raise InputError(unknown("response or label", self.against, known), "against")
+        results = {name: Variable(help=meaning) for name, meaning in self.results.items()}
+        return {**results, "reason": REASON}
+
+    def observe(self, moment: Moment) -> dict[str, Any]:
+        own = _evoked(moment, self.variable, self.distance)
+        outcome = self.between([own], [self._other(moment)], int(moment.rng.integers(2**63)))
+        titles = (self.variable, "reference" if self.reference else self.against or INPUT)
+        faults = [f"{t}: {why}" for t, (why,) in zip(titles, outcome.reasons, strict=True) if why]
+        results = {name: table[0, 0] for name, table in outcome.tables.items()}
+        return {**results, "reason": "; ".join(faults)}
+
+    @property
+    def _other_distance(self) -> Source:
+        return self.against_distance or self.distance
+
+    def _other(self, moment: Moment) -> Representation:
+        if self.reference:
+            return self._referred(self.reference, moment.items)
+        if self.against in moment.items.labels:
+            _, codes = moment.items.classes(self.against)
+            return condensed(codes[:, None] != codes)
+        return _evoked(moment, self.against or INPUT, self._other_distance)
+
+    def _referred(self, reference: Stimulus, items: Items) -> Representation:
+        with located("reference"):
+            representation, names = read(reference.items(), self._other_distance)
+            rows = {str(name): row for row, name in enumerate(names or ())}
+            wanted = [str(name) for name in items.names]
+            if missing := [name for name in wanted if name not in rows]:
+                raise InputError(f"lacks the items {listed(missing)}")
+        return taken(representation, np.array([rows[name] for name in wanted]))
+
+
+def _evoked(moment: Moment, variable: str, distance: Source) -> Representation:
+    values = moment.items.values
+    if variable != INPUT:
+        values = moment.model.responses(values, [variable])[variable]
+    return flattened(values, distance)

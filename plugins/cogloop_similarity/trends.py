@@ -1,0 +1,79 @@
+"""Values along a swept dimension, as in figures 6 to 8 of Raitio et al."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING
+
+from cogloop import (
+    Figure,
+    InputError,
+    Layout,
+    Where,
+    component,
+    find,
+    located,
+    masked,
+    parameter,
+    safe_name,
+)
+from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_similarity.analyses import SEEDS, between_seeds
+from cogloop_similarity.recordings import check_dims, narrowed, places
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import xarray as xr
+
+
+@component
+class Trend(Figure):
+    """Values along a swept dimension: the mean over seeds, and their standard deviation."""
+
+    values: dict[str, str] = parameter(help='each line\'s title and its "GROUP/VARIABLE"')
+    along: str = parameter(help="the dimension on the x axis; any other makes more lines")
+    where: Where = parameter(default={}, help="the conditions to keep")
+    quantity: str = parameter(default="", help="the title of the y axis")
+
+    def check(self, layout: Layout) -> None:
+        if not self.values:
+            raise InputError("needs at least one value", "values")
+        with located("values"):
+            each = [find(layout, value).dims for value in self.values.values()]
+        for dims in each:
+            check_dims((self.along,), tuple(dim for dim in dims if dim not in SEEDS), "along")
+        check_dims(self.where, tuple(itertools.chain(*each)), "where")
+
+    def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        figure, (axes,) = panels(1, size=(6.4, 3.4))
+        along, lines = safe_name(self.along), self._lines(trace)
+        styles = itertools.product(("-o", "--s"), COLOURS)
+        for (title, runs), (dashes, colour) in zip(lines.items(), styles, strict=False):
+            x = [literal(each) if isinstance(each, str) else each for each in runs.indexes[along]]
+            seeds = [dim for dim in runs.dims if dim != along]
+            spread = runs.std(seeds, ddof=1) if runs.size > len(x) else None
+            axes.errorbar(
+                x,
+                runs.mean(seeds),
+                spread,
+                fmt=dashes,
+                color=colour,
+                ms=4,
+                capsize=2,
+                label=literal(title),
+            )
+        axes.set(xlabel=literal(self.along).replace("_", " "), ylabel=literal(self.quantity))
+        note = f"The first {MOST_CONDITIONS} of {len(lines)}" * (len(lines) > MOST_CONDITIONS)
+        figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=8, title=note)
+        return figure
+
+    def _lines(self, trace: xr.DataTree) -> dict[str, xr.DataArray]:
+        lines = {}
+        for title, value in self.values.items():
+            values = between_seeds(narrowed(masked(trace, value), self.where))
+            values = values.mean("seed_b") if "seed_b" in values.dims else values
+            kept = (safe_name(self.along), *SEEDS)
+            for place in places({str(d): n for d, n in values.sizes.items() if d not in kept}):
+                labels = [str(values[d].values[i]) for d, i in place.items() if values.sizes[d] > 1]
+                lines[", ".join([title, *labels])] = values.isel(place)
+        return lines

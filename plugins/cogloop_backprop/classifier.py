@@ -1,0 +1,90 @@
+"""What the networks share: a softmax over the classes, cross-entropy, and Adam."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cogloop import (
+    Arrays,
+    Block,
+    InputError,
+    Inputs,
+    Items,
+    Stage,
+    SupervisedLearner,
+    Variable,
+    Variables,
+    component,
+    parameter,
+)
+
+Tensors: TypeAlias = Mapping[str, Any]
+
+ADAM = {
+    "mean_gradient": Variable("parameter", help="Adam's first moment, for all weights end to end"),
+    "mean_square": Variable("parameter", help="Adam's second moment"),
+    "updates": Variable(help="updates so far"),
+}
+VERDICT = {
+    "probability": Variable("target", help="of each class"),
+    "prediction": Variable(help="the most probable class"),
+    "mismatch": Variable(help="1 less the probability of that class"),
+}
+
+
+@component
+class Classifier(SupervisedLearner):
+    """A network that is a pure function of its weights. TensorFlow holds no state of its own."""
+
+    rate: float = parameter(default=0.01, above=0, help="Adam's learning rate")
+    batch: int = parameter(
+        default=32, at_least=1, help="trials to an update; no update spans two epochs"
+    )
+
+    @abstractmethod
+    def declare_weights(self) -> Variables: ...
+
+    @abstractmethod
+    def declare_layers(self) -> Variables:
+        """The activities that `forward` gives besides the logits."""
+
+    @abstractmethod
+    def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays: ...
+
+    @abstractmethod
+    def forward(self, weights: Tensors, tokens: Any) -> Tensors:
+        """Each layer's activity and the `logits`, in TensorFlow's operations."""
+
+    def declare_state(self) -> Variables:
+        return {**self.declare_weights(), **ADAM}
+
+    def declare_responses(self) -> Variables:
+        return {**self.declare_layers(), **VERDICT}
+
+    def check(self, items: Items) -> None:
+        if find_spec("tensorflow") is None:
+            name = type(self).__name__
+            raise InputError(f'{name} needs TensorFlow; run pip install "cogloop[tensorflow]"')
+        super().check(items)
+
+    def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
+        (stage,) = super().stages(epochs, trials)
+        return (stage._replace(batch=self.batch),)
+
+    def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
+        weights = self.first_weights(inputs, rng)
+        zeros = np.zeros_like(np.concatenate([each.ravel() for each in weights.values()]))
+        return {**weights, "mean_gradient": zeros, "mean_square": zeros, "updates": np.array(0)}
+
+    def learn(self, state: Arrays, block: Block) -> Arrays:
+        from cogloop_backprop.descent import update
+
+        return update(self, state, block)
+
+    def respond(self, state: Arrays, block: Block) -> Arrays:
+        from cogloop_backprop.descent import respond
+
+        return respond(self, state, block)

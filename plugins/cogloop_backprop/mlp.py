@@ -1,0 +1,67 @@
+"""The multilayer perceptron of Laakso and Cottrell (2000)."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cogloop import (
+    Array,
+    Arrays,
+    InputError,
+    Inputs,
+    Items,
+    Variable,
+    Variables,
+    component,
+    parameter,
+)
+from cogloop_backprop.classifier import Classifier, Tensors
+
+
+@component
+class MLP(Classifier):
+    """Learns to name items by backpropagation, through one layer of logistic units.
+
+    It needs the extra `tensorflow`.
+    """
+
+    usual_epochs = 100
+
+    hidden: int = parameter(default=3, at_least=1, at_most=100_000, help="hidden units")
+
+    def declare_weights(self) -> Variables:
+        return {
+            "weights": Variable("unit", "feature", help="from the input to the hidden units"),
+            "bias": Variable("unit", help="of the hidden units"),
+            "output_weights": Variable("target", "unit", help="from those to the classes"),
+            "output_bias": Variable("target", help="of the classes"),
+        }
+
+    def declare_layers(self) -> Variables:
+        return {"activity": Variable("unit", help="of the hidden units")}
+
+    def check(self, items: Items) -> None:
+        if items.values.ndim != 2:
+            raise InputError(f"MLP takes vectors, not items of shape {items.values.shape[1:]}")
+        super().check(items)
+
+    def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
+        return {
+            "weights": _glorot(self.hidden, inputs.values.shape[1], rng),
+            "bias": np.zeros(self.hidden),
+            "output_weights": _glorot(len(inputs.classes), self.hidden, rng),
+            "output_bias": np.zeros(len(inputs.classes)),
+        }
+
+    def forward(self, weights: Tensors, tokens: Any) -> Tensors:
+        import tensorflow as tf
+
+        hidden = tf.sigmoid(tokens @ tf.transpose(weights["weights"]) + weights["bias"])
+        logits = hidden @ tf.transpose(weights["output_weights"]) + weights["output_bias"]
+        return {"activity": hidden, "logits": logits}
+
+
+def _glorot(outputs: int, inputs: int, rng: np.random.Generator) -> Array:
+    reach = math.sqrt(6 / (inputs + outputs))
+    return rng.uniform(-reach, reach, (outputs, inputs))

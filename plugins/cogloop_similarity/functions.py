@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -57,7 +58,9 @@ def similarity(
 
     It is NaN, with a warning that says why, if either has all its items equally far apart.
     """
-    outcome, _ = _pair(a, b, Comparison(method=method), distance)
+    usual = isinstance(method, str) and isinstance(distance, str)
+    settings = (_settings if usual else _settings.__wrapped__)(method, distance)
+    outcome, _ = _pair(a, b, *settings)
     return float(outcome.tables["r"][0, 0])
 
 
@@ -73,8 +76,9 @@ def mantel(
 ) -> xr.Dataset:
     """`r`, and its `p` from permuting the items: all their orders, if there are no more."""
     comparison = Comparison(method=method, permutations=permutations, alternative=alternative)
+    given = _Arguments(distance=distance, seed=seed)
     _require("permutations", permutations)
-    return _scalars(comparison, *_pair(a, b, comparison, distance, seed))
+    return _scalars(comparison, *_pair(a, b, comparison, given))
 
 
 def bootstrap(
@@ -89,8 +93,9 @@ def bootstrap(
 ) -> xr.Dataset:
     """`r`, and its interval from `low` to `high` over other samples of such items."""
     comparison = Comparison(method=method, resamples=resamples, confidence=confidence)
+    given = _Arguments(distance=distance, seed=seed)
     _require("resamples", resamples)
-    return _scalars(comparison, *_pair(a, b, comparison, distance, seed))
+    return _scalars(comparison, *_pair(a, b, comparison, given))
 
 
 def compare(
@@ -147,10 +152,13 @@ def _read(titled: Mapping[str, Any], given: _Arguments) -> dict[str, Named]:
     return named
 
 
-def _pair(
-    a: Any, b: Any, comparison: Comparison, distance: Sources, seed: int = 0
-) -> tuple[Outcome, str]:
-    given = _Arguments(distance=distance, seed=seed)
+@cache
+def _settings(method: Method, distance: Sources) -> tuple[Comparison, _Arguments]:
+    """Kept, since checking them takes longer than comparing a hundred items."""
+    return Comparison(method=method), _Arguments(distance=distance)
+
+
+def _pair(a: Any, b: Any, comparison: Comparison, given: _Arguments) -> tuple[Outcome, str]:
     first, second = aligned(_read({"a": a, "b": b}, given))
     outcome = comparison.between([first], [second], given.seed)
     return outcome, _warn(["a", "b"], [*outcome.reasons[0], *outcome.reasons[1]], stacklevel=4)

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 FEWEST_ITEMS = 3
 MOST_DISTANCES = 500_000_000
-TILE_ROWS = 64
+TILE_ROWS = 128
 LARGE = 200_000
 """So many distances are worth several threads."""
 ROUNDINGS = 4
@@ -81,10 +81,10 @@ def spread(
 
 def _in_safe_range(values: Array) -> tuple[Array, float]:
     """Values whose fourth powers neither overflow nor vanish, and the unit that they are in."""
-    largest = max(-float(values.min()), float(values.max()))
-    if largest == 0 or 1e-30 < largest < 1e30:
+    if 1e-60 < np.vdot(values, values) < 1e60:
         return values, 1.0
-    return values / largest, largest
+    unit = float(np.abs(values).max()) or 1.0
+    return values / unit, unit
 
 
 def _directions(values: Array, epsilon: float, *, centred: bool) -> tuple[Array, Array]:
@@ -104,7 +104,8 @@ def _euclidean(values: Array, epsilon: float, noise: Array, out: Array) -> None:
 
     values = values.view()
     values.flags.writeable = False  # numba would otherwise compile once for each.
-    points = centre_features(values, epsilon)
+    points = np.empty(values.shape)
+    centre_features(values, epsilon, points)
     squares = np.vecdot(points, points)
 
     def fill(first: int) -> None:

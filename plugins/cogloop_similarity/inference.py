@@ -10,7 +10,7 @@ import numpy as np
 
 from cogloop import Array, map_tiles
 from cogloop_similarity.geometry import Representation, Undefined
-from cogloop_similarity.kernels import ROUNDING, reorder
+from cogloop_similarity.kernels import ROUNDING, reorder, shuffle
 from cogloop_similarity.methods import Pearson, defined_cells
 
 TILE_ORDERS = 128
@@ -28,18 +28,13 @@ class Permutations:
             each = itertools.chain.from_iterable(itertools.permutations(range(items)))
             self.all = np.fromiter(each, np.uint16).reshape(-1, items)
 
-    def tile(self, start: int) -> tuple[Array, Array]:
-        """Some orders, and where each item is in each of them."""
-        shape = (min(TILE_ORDERS, self.count - start), self.items)
-        numbers = np.broadcast_to(np.arange(self.items), shape)
+    def tile(self, start: int) -> Array:
+        """Some of the orders, a row each."""
         if self.exact:
-            orders = self.all[start : start + TILE_ORDERS]
-        else:
-            rng = np.random.default_rng([self.seed, start])
-            orders = rng.permuted(numbers, axis=1).astype(np.uint16, order="C")
-        places = np.empty(shape[::-1], np.uint16)
-        places[orders, np.arange(len(orders))[:, None]] = numbers
-        return orders, places
+            return self.all[start : start + TILE_ORDERS]
+        orders = np.zeros((min(TILE_ORDERS, self.count - start), self.items), np.uint16)
+        shuffle(orders, np.random.default_rng([self.seed, start]).random(orders.shape))
+        return orders
 
 
 def p_values(
@@ -52,7 +47,7 @@ def p_values(
     def as_extreme(start: int) -> Array:
         counts, tile = np.full(r.shape, np.nan), permutations.tile(start)
         for a, b in cells:
-            shuffled = method.permuted(xs[a], ys[b], *tile)
+            shuffled = method.permuted(xs[a], ys[b], tile)
             counts[a, b] = np.count_nonzero(extremity(shuffled) >= extremity(r[a, b]) - ROUNDING)
         return counts
 

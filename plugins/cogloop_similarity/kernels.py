@@ -8,10 +8,13 @@ import numpy as np
 
 from cogloop import Array, jit
 
-ROUNDING = 1e-10
+ROUNDING = 1e-11
 """Computed values closer than this, relative to their size, are equal."""
 CANCELLATION = 1e-3
 """|x|² + |y|² - 2xy has lost too many digits when it is a smaller share than this of its terms."""
+DIGIT_BITS = 5
+BRANCHES = 1 << DIGIT_BITS
+LATER = np.triu(np.ones((BRANCHES, BRANCHES), np.int32), 1)
 
 
 @jit
@@ -54,22 +57,20 @@ def _distance(x: Array, y: Array) -> float:
 
 
 @jit
-def centre_features(values: Array, epsilon: float) -> Array:
+def centre_features(values: Array, epsilon: float, points: Array) -> None:
     """Move the mean item to the origin, and zero the features that vary by rounding alone."""
-    items, features = values.shape
-    mean, reach = np.zeros(features), np.zeros(features)
-    for i in range(items):
-        for feature in range(features):
-            shift = values[i, feature] - values[0, feature]
-            mean[feature] += shift / items
-            reach[feature] = max(reach[feature], abs(shift))
-    varies = reach > epsilon * np.abs(values[0])
-    points = np.empty((items, features))
-    for i in range(items):
-        for feature in range(features):
-            shift = values[i, feature] - values[0, feature]
-            points[i, feature] = shift - mean[feature] if varies[feature] else 0.0
-    return points
+    first = values[0]
+    total, reach = np.zeros(len(first)), np.zeros(len(first))
+    for item in values:
+        for feature in range(len(first)):
+            shift = item[feature] - first[feature]
+            total[feature] += shift
+            reach[feature] = abs(shift) if abs(shift) > reach[feature] else reach[feature]
+    varies = np.where(reach > epsilon * np.abs(first), 1.0, 0.0)
+    mean = first + total / len(values)
+    for i in range(len(values)):
+        for feature in range(len(first)):
+            points[i, feature] = (values[i, feature] - mean[feature]) * varies[feature]
 
 
 @jit
@@ -146,19 +147,50 @@ def reorder(pairs: Array, items: int, order: Array) -> Array:
 
 
 @jit
-def reordered_products(x: Array, y: Array, orders: Array, places: Array) -> Array:
-    """For each order, `x @ reorder(y, order)`. `places` are the inverse orders, transposed.
+def shuffle(orders: Array, draws: Array) -> None:
+    """Fill each row with a random order, by Fisher and Yates's method, given uniform draws."""
+    for number in range(len(orders)):
+        order = orders[number]
+        for i in range(len(order)):
+            j = np.uint32(draws[number, i] * (i + 1))
+            order[i] = order[j]
+            order[j] = i
 
-    One row of y at a time serves all the orders, so that the scattered reads stay in the cache.
+
+@jit
+def reordered_products(x: Array, y: Array, orders: Array) -> Array:
+    """For each order, `x @ reorder(y, order)`.
+
+    With the items in a ring, each is paired with the half of the others that follow it, so that
+    all inner loops have one length. One row of y at a time serves every order, so that the
+    scattered reads stay in the cache.
     """
     count, items = orders.shape
-    totals, full = np.zeros(count), np.empty(items)
+    half, full = items // 2, np.empty(items)
+    ring = np.empty((items, half))
+    for i in range(items):
+        _full_row(x, i, full)
+        weights, later = ring[i], min(half, items - i - 1)
+        for j in range(later):
+            weights[j] = full[i + 1 + j]
+        for j in range(half - later):
+            weights[later + j] = full[j]
+        if items % 2 == 0:  # Opposite items meet twice.
+            weights[-1] /= 2
+    rings, places = np.empty((count, items + half), np.uint16), np.empty((items, count), np.uint16)
+    for number in range(count):
+        for i in range(items):
+            rings[number, i], places[orders[number, i], number] = orders[number, i], i
+        for i in range(half):
+            rings[number, items + i] = orders[number, i]
+
+    totals = np.zeros(count)
     for item in range(items):
         _full_row(y, item, full)
         for number in range(count):
             i = places[item, number]
-            weights, partners, total = row(x, items, i), orders[number, i + 1 :], 0.0
-            for j in range(len(weights)):
+            weights, partners, total = ring[i], rings[number, i + 1 :], 0.0
+            for j in range(half):
                 total += weights[j] * full[partners[j]]
             totals[number] += total
     return totals
@@ -178,21 +210,24 @@ def tau(x: Array, y: Array) -> float:
         free[middle] -= 1
         ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
 
-    tree, seen = np.zeros(count + 1, np.int32), np.zeros(count, np.int32)  # A Fenwick tree.
+    # tree[level, node] counts the values seen under the earlier children of the node's parent.
+    levels = int(np.log2(count)) // DIGIT_BITS + 1
+    tree, seen = np.zeros((levels, count + BRANCHES), np.int32), np.zeros(count, np.int32)
     balance, start = 0, 0
     for size in sizes:
         for value in ordered[start : start + size]:
-            below, node = 0, value
-            while node > 0:
-                below += tree[node]
-                node &= node - 1
+            below = 0
+            for level in range(levels):
+                below += tree[level, value >> DIGIT_BITS * level]
             balance += below - (start - below - seen[value])
         for value in ordered[start : start + size]:
             seen[value] += 1
-            node = value + 1
-            while node <= count:
-                tree[node] += 1
-                node += node & -node
+            for level in range(levels):
+                node = value >> DIGIT_BITS * level
+                digit = node % BRANCHES
+                siblings, later = tree[level, node - digit :], LATER[digit]
+                for sibling in range(BRANCHES):
+                    siblings[sibling] += later[sibling]
         start += size
     return float(balance / np.sqrt(_untied(sizes) * _untied(seen)))
 

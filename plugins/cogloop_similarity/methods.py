@@ -48,9 +48,9 @@ class Pearson:
             total += part
         return total.clip(-1, 1)
 
-    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+    def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         """r with the items of y in each of these orders."""
-        return kernels.reordered_products(x, y, orders, places)
+        return kernels.reordered_products(x, y, orders)
 
 
 class Spearman(Pearson):
@@ -77,7 +77,7 @@ class Kendall(Pearson):
             table[cell] = tau
         return (np.fmax(table, table.T) if xs is ys else table).clip(-1, 1)
 
-    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+    def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         return np.array([kernels.tau(x, kernels.reorder(y, self.items, each)) for each in orders])
 
 
@@ -97,9 +97,9 @@ class CKA(Pearson):
             raise Undefined("all its items are the same, within rounding")
         distances /= length
 
-    def permuted(self, x: Array, y: Array, orders: Array, places: Array) -> Array:
+    def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         diagonals: Array = y[self.pairs :][orders] @ x[self.pairs :]
-        return np.add(super().permuted(x, y, orders, places), diagonals)
+        return np.add(super().permuted(x, y, orders), diagonals)
 
 
 METHODS = {"pearson": Pearson, "spearman": Spearman, "kendall": Kendall, "cka": CKA}

@@ -24,7 +24,7 @@ def read(data: Any, distance: Source) -> Named:
     """One representation. A DataArray over (item_a, item_b) is always taken as distances."""
     if distance == "precomputed" or set(getattr(data, "dims", ())) == set(MATRIX_DIMS):
         return _ready_made(data)
-    values = as_items(data).values
+    values = _checked(data)
     check_size(len(values))
     if _looks_ready_made(values):
         problem = "a matrix that looks like distances is taken as features"
@@ -75,6 +75,12 @@ def taken(representation: Representation, rows: Array) -> Representation:
     return condensed(squareform(values)[np.ix_(rows, rows)])
 
 
+def _checked(data: Any) -> Array:
+    """The values. A sound array of floats skips `as_items`, which takes longer than a small r."""
+    plain = type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind == "f" and data.size
+    return data if plain and np.isfinite(data).all() else as_items(data).values
+
+
 def _rows(own: list[Any], wanted: list[Any], title: str, leader: str) -> Array:
     rows, others = {name: row for row, name in enumerate(own)}, dict.fromkeys(wanted)
     only = {
@@ -112,13 +118,13 @@ def _looks_ready_made(values: Array) -> bool:
 
 def _ready_made(data: Any) -> Named:
     if not isinstance(data, Items) and np.ndim(data) == 1:
-        pairs = as_items(np.reshape(np.asarray(data), (-1, 1))).values[:, 0]
+        pairs = _checked(np.reshape(np.asarray(data), (-1, 1)))[:, 0]
         items = math.isqrt(2 * len(pairs)) + 1
         if pair_count(items) != len(pairs):
             raise InputError(f"no number of items has {len(pairs)} pairs")
         check_size(items)
         return Named(Representation(pairs, "precomputed", items), None)
-    matrix = as_items(data).values
+    matrix = _checked(data)
     if matrix.shape != (len(matrix),) * 2:
         raise InputError(f"a distance matrix must be square, not of shape {matrix.shape}")
     check_size(len(matrix))

@@ -41,6 +41,11 @@ class MLP(Classifier):
     def declare_layers(self) -> Variables:
         return {"activity": Variable("unit", help="of the hidden units")}
 
+    def sizes(self, items: Items) -> dict[str, int]:
+        classes = len(items.classes(self.target)[0]) if self.target else 0
+        weights = self.hidden * (len(items.features) + 1) + classes * (self.hidden + 1)
+        return {"unit": self.hidden, "target": classes, "parameter": weights}
+
     def check(self, items: Items) -> None:
         if items.values.ndim != 2:
             raise InputError(f"MLP takes vectors, not items of shape {items.values.shape[1:]}")

@@ -17,13 +17,12 @@ from cogloop import (
     find,
     groups_of,
     located,
-    masked,
     parameter,
     safe_name,
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.analyses import SEEDS, mean_over_seeds
-from cogloop_similarity.recordings import check_dims, narrowed, places
+from cogloop_similarity.recordings import check_dims, places, selected
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -88,7 +87,7 @@ class Hinton(Figure):
         return figure
 
     def _mean(self, trace: xr.DataTree, name: str) -> xr.DataArray:
-        values = narrowed(masked(trace, f"{self.analysis}/{name}"), self.where)
+        values = selected(trace, f"{self.analysis}/{name}", self.where)
         seeds = [dim for dim in values.dims if dim in SEEDS]
         one_pair = all(values.sizes[dim] == 1 for dim in seeds)
         return values.squeeze(seeds, drop=True) if one_pair else mean_over_seeds(values)

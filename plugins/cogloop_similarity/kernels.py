@@ -12,9 +12,6 @@ ROUNDING = 1e-11
 """Computed values closer than this, relative to their size, are equal."""
 CANCELLATION = 1e-3
 """|x|² + |y|² - 2xy has lost too many digits when it is a smaller share than this of its terms."""
-DIGIT_BITS = 5
-BRANCHES = 1 << DIGIT_BITS
-LATER = np.triu(np.ones((BRANCHES, BRANCHES), np.int32), 1)
 
 
 @jit
@@ -90,15 +87,37 @@ def standardise(values: Array) -> bool:
     return True
 
 
+def rank(values: Array) -> None:
+    """Replace values by their ranks from 0. Ties share the mean of theirs.
+
+    `sort` is four times as fast as `argsort`, so each value carries its index in its last bits.
+    That leaves the order so nearly right that a merge sort mends it in one pass.
+    """
+    mask = (1 << len(values).bit_length()) - 1
+    order = _with_indices(values.view(np.int64), mask)
+    order.sort()
+    order &= mask
+    ordered = values.take(order)
+    _assign_ranks(values, ordered, order, ordered.argsort(kind="stable"))
+
+
 @jit
-def rank(values: Array, order: Array) -> None:
-    """Replace values by their ranks from 0. Ties share the mean of theirs."""
-    ordered, start = values[order], 0
+def _with_indices(bits: Array, mask: int) -> Array:
+    keys = np.empty_like(bits)
+    for k in range(len(bits)):
+        keys[k] = bits[k] & ~mask | k
+    return keys
+
+
+@jit
+def _assign_ranks(ranks: Array, values: Array, indices: Array, order: Array) -> None:
+    start, first = 0, values[order[0]]
     for stop in range(1, len(order) + 1):
-        if stop == len(order) or ordered[stop] - ordered[start] > ROUNDING * abs(ordered[start]):
+        value = values[order[stop]] if stop < len(order) else np.inf
+        if value - first > ROUNDING * abs(first):
             for k in range(start, stop):
-                values[order[k]] = (start + stop - 1) / 2
-            start = stop
+                ranks[indices[order[k]]] = (start + stop - 1) / 2
+            start, first = stop, value
 
 
 @jit
@@ -210,26 +229,32 @@ def tau(x: Array, y: Array) -> float:
         free[middle] -= 1
         ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
 
-    # tree[level, node] counts the values seen under the earlier children of the node's parent.
-    levels = int(np.log2(count)) // DIGIT_BITS + 1
-    tree, seen = np.zeros((levels, count + BRANCHES), np.int32), np.zeros(count, np.int32)
+    depth = int(np.log2(count)) + 1
+    tree, seen = np.zeros(1 << depth, np.int32), np.zeros(count, np.int32)
     balance, start = 0, 0
     for size in sizes:
-        for value in ordered[start : start + size]:
-            below = 0
-            for level in range(levels):
-                below += tree[level, value >> DIGIT_BITS * level]
-            balance += below - (start - below - seen[value])
-        for value in ordered[start : start + size]:
-            seen[value] += 1
-            for level in range(levels):
-                node = value >> DIGIT_BITS * level
-                digit = node % BRANCHES
-                siblings, later = tree[level, node - digit :], LATER[digit]
-                for sibling in range(BRANCHES):
-                    siblings[sibling] += later[sibling]
+        # Values that tie in x are not counted against each other, so join the tree afterwards.
+        alone = size == 1
+        for k in range(start, start + size):
+            below = _count_below(tree, depth, ordered[k], alone)
+            balance += below - (start - below - seen[ordered[k]])
+        for k in range(start, start + size):
+            seen[ordered[k]] += 1
+            if not alone:
+                _count_below(tree, depth, ordered[k], True)
         start += size
     return float(balance / np.sqrt(_untied(sizes) * _untied(seen)))
+
+
+@jit
+def _count_below(tree: Array, depth: int, value: int, add: bool) -> int:
+    """How many values in a binary tree are smaller. A node counts those on its left."""
+    below, node = 0, np.uint32(value + (1 << depth))
+    for _ in range(depth):
+        right, node = np.int64(node & 1), np.uint32(node >> 1)
+        below += tree[node] * right
+        tree[node] += add * (1 - right)
+    return below
 
 
 @jit
@@ -237,5 +262,5 @@ def _untied(sizes: Array) -> float:
     """How many pairs of values differ, given how many there are of each."""
     pairs = 0
     for size in sizes:
-        pairs += np.int64(size) * (len(sizes) - size)
+        pairs += size * (len(sizes) - size)
     return pairs / 2

@@ -57,7 +57,7 @@ class Spearman(Pearson):
     """The correlation of the distances' ranks."""
 
     def sign(self, distances: Array) -> None:
-        kernels.rank(distances, distances.argsort())
+        kernels.rank(distances)
         super().sign(distances)
 
 
@@ -65,7 +65,7 @@ class Kendall(Pearson):
     """Kendall's tau-b. A signature is the distances' ranks."""
 
     def sign(self, distances: Array) -> None:
-        kernels.rank(distances, distances.argsort())
+        kernels.rank(distances)
         if distances.min() == distances.max():
             raise Undefined(ALL_EQUAL)
 

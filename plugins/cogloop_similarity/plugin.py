@@ -1,4 +1,11 @@
-from cogloop import hook
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cogloop import groups_of, hook
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @hook
@@ -26,3 +33,15 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "trend": "cogloop_similarity:Trend",
         },
     }
+
+
+@hook
+def cogloop_remarks(trace: xr.DataTree) -> list[str]:
+    """Item 7 of one seed has the name of item 7 of another, even if they were drawn apart."""
+    across = [name for name in groups_of(trace, "similarity") if "seed_a" in trace[name].dims]
+    if not across or (trace["runs/data_seed"].diff("seed") == 0).all():
+        return []
+    return [
+        f"Each seed drew its own items, yet {', '.join(across)} compares seeds item by item. "
+        'Pin the data with stimulus.seed, or set separately = ["seed"].'
+    ]

@@ -36,12 +36,19 @@ def check_dims(names: Where | tuple[str, ...], dims: tuple[str, ...], key: str) 
             raise InputError(unknown("dimension", name, dict.fromkeys(dims)), key)
 
 
-def narrowed(values: xr.DataArray, where: Where) -> xr.DataArray:
-    """The values with the labels given, along those of the dimensions that they have."""
-    for name, wanted in where.items():
-        if (dim := safe_name(name)) in values.dims:
-            values = values.isel({dim: among(values[dim].values, wanted, dim)})
-    return values
+def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
+    """A value with the labels given, along those of the dimensions that it has."""
+    group = _group(trace, value)
+    labels = {
+        dim: group[dim].values[among(group[dim].values, wanted, dim)]
+        for name, wanted in where.items()
+        if (dim := safe_name(name)) in group.dims
+    }
+    return masked(trace, value, labels)
+
+
+def _group(trace: xr.DataTree, value: str) -> xr.Dataset:
+    return trace.children[safe_name(value.partition("/")[0])].to_dataset()
 
 
 def places(sizes: Mapping[str, int]) -> Iterator[Place]:
@@ -54,10 +61,10 @@ class Recording:
 
     def __init__(self, trace: xr.DataTree, value: str, where: Where, distance: Distance) -> None:
         self.value, self.distance = value, distance
-        self.values = narrowed(masked(trace, value), where)
+        self.values = selected(trace, value, where)
         self.dims = run_dims(tuple(map(str, self.values.dims)), value)
         self.item_dim = str(self.values.dims[len(self.dims)])
-        self.reasons = trace[safe_name(value.partition("/")[0])].dataset.get("reason")
+        self.reasons = _group(trace, value).get("reason")
 
     def labels(self, place: Place) -> dict[str, object]:
         return {dim: self.values.indexes[dim][place[dim]] for dim in self.dims}

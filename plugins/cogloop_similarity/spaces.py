@@ -69,14 +69,14 @@ class _GeometryFigure(Figure):
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         from scipy.spatial.distance import squareform
 
-        recording = Recording(trace, self.value, self.where, self.distance)
-        values, chosen = recording.values, [*sweep_dims(trace), *map(safe_name, self.where)]
+        where = {"seed": trace["runs/seed"].values[0].item(), **self.where}
+        recording = Recording(trace, self.value, where, self.distance)
+        values, chosen = recording.values, [*sweep_dims(trace), *map(safe_name, where)]
         every = list(places({dim: values.sizes[dim] for dim in recording.dims if dim in chosen}))
         count = min(len(every), MOST_CONDITIONS)
         figure, grid = panels(count, 4 if count % 4 == 0 else 3, (3.4, 3))
         for axes, own in zip(grid, every, strict=False):
-            runs = values.isel({"seed": 0, **own})
-            place = {"seed": 0, **own}
+            runs, place = values.isel(own), dict(own)
             for dim in set(recording.dims) - set(place):  # A run may have stopped early.
                 recorded = runs.notnull().any([other for other in runs.dims if other != dim])
                 place[dim] = int(max(np.flatnonzero(recorded), default=0))

@@ -13,13 +13,12 @@ from cogloop import (
     component,
     find,
     located,
-    masked,
     parameter,
     safe_name,
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.analyses import SEEDS, between_seeds
-from cogloop_similarity.recordings import check_dims, narrowed, places
+from cogloop_similarity.recordings import check_dims, places, selected
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -70,7 +69,7 @@ class Trend(Figure):
     def _lines(self, trace: xr.DataTree) -> dict[str, xr.DataArray]:
         lines = {}
         for title, value in self.values.items():
-            values = between_seeds(narrowed(masked(trace, value), self.where))
+            values = between_seeds(selected(trace, value, self.where))
             values = values.mean("seed_b") if "seed_b" in values.dims else values
             kept = (safe_name(self.along), *SEEDS)
             for place in places({str(d): n for d, n in values.sizes.items() if d not in kept}):

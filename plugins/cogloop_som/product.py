@@ -26,7 +26,9 @@ def rounded_up(count: int, multiple: int) -> int:
 @jit
 def packed(rows: Array) -> Array:
     """Rows of even length as `multiply` reads them: over (tile, pair of columns, row, 2)."""
-    tiles = np.zeros((rounded_up(len(rows), UNITS) // UNITS, rows.shape[1] // 2, UNITS, 2), np.int16)
+    tiles = np.zeros(
+        (rounded_up(len(rows), UNITS) // UNITS, rows.shape[1] // 2, UNITS, 2), np.int16
+    )
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             tiles[row // UNITS, column // 2, row % UNITS, column % 2] = rows[row, column]

@@ -81,7 +81,14 @@ def permutation_test(items, method="pearson"):
 
 
 def cases():
-    for items, features in [(100, 12), (100, 1000), (1000, 50), (1000, 1000), (5000, 50), (5000, 500)]:
+    for items, features in [
+        (100, 12),
+        (100, 1000),
+        (1000, 50),
+        (1000, 1000),
+        (5000, 50),
+        (5000, 500),
+    ]:
         yield f"two of {items} x {features}", partial(two, items, features)
     for items in (100, 2000):
         yield f"two of {items} x 100, correlation", partial(two, items, 100, distance="correlation")

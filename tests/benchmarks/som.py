@@ -145,14 +145,20 @@ def quality():
     trainers = {
         "batch": ours("batch"),
         "online": ours("online"),
-        "fastersom": lambda items, seed: fastersom.SOM(10, 10, random_state=seed).fit(items).weights_,
+        "fastersom": lambda items, seed: (
+            fastersom.SOM(10, 10, random_state=seed).fit(items).weights_
+        ),
         "MiniSom": mini,
     }
     for name in ("iris", "digits"):
         items = getattr(datasets, f"load_{name}")().data
         for trainer, train in trainers.items():
             both = [errors(items, np.asarray(train(items, seed)), 10) for seed in range(10)]
-            print("{}, {}: quantisation {:.3f}, topographic {:.3f}".format(name, trainer, *np.mean(both, 0)))
+            print(
+                "{}, {}: quantisation {:.3f}, topographic {:.3f}".format(
+                    name, trainer, *np.mean(both, 0)
+                )
+            )
     return True
 
 
@@ -175,7 +181,9 @@ def million():
 
 
 def peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
 
 
 if __name__ == "__main__":

@@ -228,7 +228,7 @@ class FalsePositives(_OfRecordings):
                 x, y = aligned({"value": sides[0].at(place), "other": sides[1].at(place)})
             except Undefined:
                 continue
-            rng = np.random.default_rng([self.seed, *place.values()])
+            rng = np.random.default_rng([self.seed, *sides[0].title(place).encode()])
             p = np.array(list(self._p_values(x, y, rng)))
             rates[*place.values()] = np.where(np.isnan(p), np.nan, p <= self.level).mean(axis=0)
         results = {

@@ -9,6 +9,7 @@ from cogloop_similarity.geometry import Representation
 Method: TypeAlias = Literal["pearson", "spearman", "kendall", "cka"]
 Alternative: TypeAlias = Literal["greater", "less", "two-sided"]
 
+MOST_RESAMPLED = 100_000_000
 RESULTS = {
     "r": "similarity of the two sets of distances",
     "p": "p-value from permuting the items",
@@ -67,6 +68,10 @@ class Comparison(Spec):
         for representation in everyone:
             self.check_distance(representation.distance)
         method = METHODS[self.method](first[0].items)
+        if (count := len(first) * len(second) * self.resamples) > MOST_RESAMPLED:
+            raise InputError(
+                f"would make {count:,} values; the limit is {MOST_RESAMPLED:,}", "resamples"
+            )
         permutations = Permutations(method.items, self.permutations, seed)
         with one_blas_thread():
             signatures, reasons = signed(everyone, method)

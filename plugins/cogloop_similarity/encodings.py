@@ -44,7 +44,7 @@ class BinaryEncoding(_BandEncoding):
     """Eight units a band: the bits of its level from 0 to 255, the highest first."""
 
     def encode(self, levels: Array) -> dict[str, Array]:
-        return {f", bit {bit}": levels >> bit & 1 for bit in reversed(range(BITS))}
+        return {f" bit {bit}": levels >> bit & 1 for bit in reversed(range(BITS))}
 
 
 @component
@@ -64,7 +64,7 @@ class GaussianEncoding(_BandEncoding):
 
     def encode(self, levels: Array) -> dict[str, Array]:
         return {
-            f", unit {number}": np.exp(-(((levels - centre) / self.width) ** 2) / 2)
+            f" unit {number}": np.exp(-(((levels - centre) / self.width) ** 2) / 2)
             for number, centre in enumerate(np.linspace(0, TOP, self.units), start=1)
         }
 

@@ -12,12 +12,10 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 from cogloop import InputError, Spec, component, located, one_blas_thread, parameter
 from cogloop_similarity.comparison import Alternative, Comparison, Method, Outcome
 from cogloop_similarity.geometry import Source, Undefined
-from cogloop_similarity.reading import MATRIX_DIMS, Named, aligned, read
+from cogloop_similarity.reading import MATRIX_DIMS, Named, aligned, flat_name, read
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -46,8 +44,7 @@ def distances(a: Any, distance: Source = "euclidean") -> xr.DataArray:
             matrix = squareform(representation.distances())
     except Undefined as reason:
         raise InputError(str(reason)) from None
-    labels = None if names is None else np.fromiter(names, object) if _nested(names) else names
-    coordinates = {} if labels is None else dict.fromkeys(MATRIX_DIMS, labels)
+    coordinates = {} if names is None else dict.fromkeys(MATRIX_DIMS, names)
     return xr.DataArray(matrix, coordinates, MATRIX_DIMS, name="distance")
 
 
@@ -131,12 +128,11 @@ def compare(
     everyone = aligned(_read(titled, given))
     outcome = comparison.between(everyone, everyone, given.seed)
     _warn(list(titled), outcome.reasons[0], stacklevel=3)
-    dims, names = ("representation_a", "representation_b"), list(representations)
+    dims, labels = ("representation_a", "representation_b"), list(map(flat_name, representations))
     results = {
         name: (dims, outcome.tables[name], {"description": meaning})
         for name, meaning in comparison.results.items()
     }
-    labels = [str(name) for name in names] if _nested(names) else names
     coordinates = {**dict.fromkeys(dims, labels), "reason": (dims[0], outcome.reasons[0])}
     return xr.Dataset(results, coordinates, _attributes(comparison, outcome))
 
@@ -195,7 +191,3 @@ def _attributes(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
 def _require(name: str, count: int) -> None:
     if count < 1:
         raise InputError(f"must be at least 1, not {count}", name)
-
-
-def _nested(names: list[Any]) -> bool:
-    return any(isinstance(name, tuple) for name in names)

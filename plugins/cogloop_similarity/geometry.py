@@ -62,9 +62,9 @@ def pair_count(items: int) -> int:
     return items * (items - 1) // 2
 
 
-def check_size(items: int, representations: int = 1) -> None:
-    if items < FEWEST_ITEMS:
-        raise InputError(f"comparing distances needs at least {FEWEST_ITEMS} items, not {items}")
+def check_size(items: int, representations: int = 1, fewest: int = FEWEST_ITEMS) -> None:
+    if items < fewest:
+        raise InputError(f"needs at least {fewest} items, not {items}")
     if (count := representations * pair_count(items)) > MOST_DISTANCES:
         raise InputError(
             f"{representations:,} x {items:,} items make {count:,} distances, and the limit is "

@@ -34,15 +34,16 @@ def fill_distances(
         i = first + tile_row
         out, dots = row(pairs, len(points), i), products[tile_row, tile_row + 1 :]
         own, others, doubtful = squares[i], squares[i + 1 :], 0
+        own_noise, noises = noise[i], noise[i + 1 :]
         for j in range(len(out)):
             square = own + others[j] - 2 * dots[j]
-            reliable = square > CANCELLATION * (own + others[j])
+            reliable = square > CANCELLATION * (own + others[j]) + (own_noise + noises[j]) ** 2
             out[j] = np.sqrt(square if reliable else 0.0)
             doubtful += not reliable
         for j in range(len(out) if doubtful else 0):
             if out[j] == 0:
                 distance = _distance(points[i], points[i + 1 + j])
-                out[j] = distance if distance > noise[i] + noise[i + 1 + j] else 0.0
+                out[j] = distance if distance > own_noise + noises[j] else 0.0
 
 
 @jit
@@ -220,7 +221,7 @@ def tau(x: Array, y: Array) -> float:
     """Kendall's tau-b, given the ranks of two series."""
     count = len(x)
     # A counting sort by x: tied values fill the places round their shared rank.
-    sizes = np.zeros(count, np.int32)
+    sizes: Array = np.zeros(count, np.int32)
     for k in range(count):
         sizes[int(x[k])] += 1
     ordered, free = np.empty(count, np.int32), sizes.copy()
@@ -251,7 +252,7 @@ def _count_below(tree: Array, depth: int, value: int, add: bool) -> int:
     """How many values in a binary tree are smaller. A node counts those on its left."""
     below, node = 0, np.uint32(value + (1 << depth))
     for _ in range(depth):
-        right, node = np.int64(node & 1), np.uint32(node >> 1)
+        right, node = int(node & 1), np.uint32(node >> 1)
         below += tree[node] * right
         tree[node] += add * (1 - right)
     return below

@@ -1,5 +1,6 @@
 """Probes of a learner's geometry: its distances, and their similarity to something else."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ from cogloop import (
     listed,
     located,
     parameter,
+    safe_name,
     unknown,
 )
 from cogloop_similarity.comparison import Comparison
 from cogloop_similarity.geometry import Distance, Representation, Source, Undefined, check_size
-from cogloop_similarity.reading import MATRIX_DIMS, condensed, flattened, read, taken
+from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened, read, taken
 
 INPUT = "input"
 MOST_RECORDED_ITEMS = 5000
@@ -107,9 +109,9 @@ class Similarity(_GeometryProbe, Comparison):
         self._check_variable(learner)
         check_size(len(items), 2)
         known = [INPUT, *learner.declare_responses(), *items.labels]
-        if self.reference:
-            self._referred(self.reference, items)
-        elif self.against and self.against not in known:
+        if self._reference:
+            _referred(self._reference, items)
+        elif self.against and safe_name(self.against) not in known:
             raise InputError(unknown("response or label", self.against, known), "against")
         results = {name: Variable(help=meaning) for name, meaning in self.results.items()}
         return {**results, "reason": REASON}
@@ -127,21 +129,26 @@ class Similarity(_GeometryProbe, Comparison):
         return self.against_distance or self.distance
 
     def _other(self, moment: Moment) -> Representation:
-        if self.reference:
-            return self._referred(self.reference, moment.items)
-        if self.against in moment.items.labels:
+        if self._reference:
+            return _referred(self._reference, moment.items)
+        if self.against and safe_name(self.against) in moment.items.labels:
             _, codes = moment.items.classes(self.against)
             return condensed(codes[:, None] != codes)
         return _evoked(moment, self.against or INPUT, self._other_distance)
 
-    def _referred(self, reference: Stimulus, items: Items) -> Representation:
+    @cached_property
+    def _reference(self) -> Named | None:
         with located("reference"):
-            representation, names = read(reference.items(), self._other_distance)
-            rows = {str(name): row for row, name in enumerate(names or ())}
-            wanted = [str(name) for name in items.names]
-            if missing := [name for name in wanted if name not in rows]:
-                raise InputError(f"lacks the items {listed(missing)}")
-        return taken(representation, np.array([rows[name] for name in wanted]))
+            return self.reference and read(self.reference.items(), self._other_distance)
+
+
+def _referred(reference: Named, items: Items) -> Representation:
+    """The reference's rows for these items. It may have others too."""
+    rows = {str(name): row for row, name in enumerate(reference.names or ())}
+    wanted = [str(name) for name in items.names]
+    if missing := [name for name in wanted if name not in rows]:
+        raise InputError(f"lacks the items {listed(missing)}", "reference")
+    return taken(reference.representation, np.array([rows[name] for name in wanted]))
 
 
 def _evoked(moment: Moment, variable: str, distance: Source) -> Representation:

@@ -25,7 +25,7 @@ def read(data: Any, distance: Source) -> Named:
     if distance == "precomputed" or set(getattr(data, "dims", ())) == set(MATRIX_DIMS):
         return _ready_made(data)
     values = _checked(data)
-    check_size(len(values))
+    check_size(len(values), fewest=2)
     if _looks_ready_made(values):
         problem = "a matrix that looks like distances is taken as features"
         warnings.warn(f'{problem}; you may want distance="precomputed"', stacklevel=5)
@@ -94,6 +94,11 @@ def _rows(own: list[Any], wanted: list[Any], title: str, leader: str) -> Array:
     return np.array([rows[name] for name in wanted])
 
 
+def flat_name(name: Any) -> Any:
+    """A name with several levels becomes one text."""
+    return ", ".join(map(str, name)) if isinstance(name, tuple) else name
+
+
 def _counts(names: list[Any] | None) -> bool:
     return names is None or names == list(range(len(names)))
 
@@ -102,10 +107,10 @@ def _names(data: Any, axis: int = 0) -> list[Any] | None:
     if isinstance(data, Items):
         return list((data.features if axis else data.names).tolist())
     if hasattr(data, "columns"):
-        return list(data.axes[axis])
+        return [flat_name(name) for name in data.axes[axis]]
     if hasattr(data, "coords"):
         dim = "item" if "item" in data.dims and not axis else data.dims[axis]
-        return data[dim].values.tolist() if dim in data.coords else None
+        return list(map(flat_name, data[dim].values.tolist())) if dim in data.coords else None
     return None
 
 
@@ -122,12 +127,12 @@ def _ready_made(data: Any) -> Named:
         items = math.isqrt(2 * len(pairs)) + 1
         if pair_count(items) != len(pairs):
             raise InputError(f"no number of items has {len(pairs)} pairs")
-        check_size(items)
+        check_size(items, fewest=2)
         return Named(Representation(pairs, "precomputed", items), None)
     matrix = _checked(data)
     if matrix.shape != (len(matrix),) * 2:
         raise InputError(f"a distance matrix must be square, not of shape {matrix.shape}")
-    check_size(len(matrix))
+    check_size(len(matrix), fewest=2)
     names, header = _names(data), _names(data, axis=1)
     if _counts(names) and not _counts(header):
         names = header

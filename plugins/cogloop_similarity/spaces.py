@@ -69,7 +69,7 @@ class _GeometryFigure(Figure):
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         from scipy.spatial.distance import squareform
 
-        where = {"seed": trace["runs/seed"].values[0].item(), **self.where}
+        where = {"seed": trace["runs/seed"].to_numpy()[0].item(), **self.where}
         recording = Recording(trace, self.value, where, self.distance)
         values, chosen = recording.values, [*sweep_dims(trace), *map(safe_name, where)]
         every = list(places({dim: values.sizes[dim] for dim in recording.dims if dim in chosen}))

@@ -33,6 +33,11 @@ class Trend(Figure):
     along: str = parameter(help="the dimension on the x axis; any other makes more lines")
     where: Where = parameter(default={}, help="the conditions to keep")
     quantity: str = parameter(default="", help="the title of the y axis")
+    limits: tuple[float, ...] = parameter(default=(), help="the two ends of the y axis")
+
+    def validate(self) -> None:
+        if len(self.limits) not in (0, 2):
+            raise InputError("needs two numbers", "limits")
 
     def check(self, layout: Layout) -> None:
         if not self.values:
@@ -62,8 +67,10 @@ class Trend(Figure):
                 label=literal(title),
             )
         axes.set(xlabel=literal(self.along).replace("_", " "), ylabel=literal(self.quantity))
+        if self.limits:
+            axes.set_ylim(self.limits[0], self.limits[1])
         note = f"The first {MOST_CONDITIONS} of {len(lines)}" * (len(lines) > MOST_CONDITIONS)
-        figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=8, title=note)
+        figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=8, title=note)
         return figure
 
     def _lines(self, trace: xr.DataTree) -> dict[str, xr.DataArray]:

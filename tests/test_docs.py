@@ -14,7 +14,7 @@ import pytest
 import cogloop
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["tutorial", "scenarios", "stimuli", "analysis", "dpan", "plugins"]
+PAGES = ["tutorial", "scenarios", "stimuli", "analysis", "dpan", "plugins", "people"]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)```", re.DOTALL)
 
 

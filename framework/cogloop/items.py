@@ -95,7 +95,11 @@ class Items:
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.values.shape[1:]))
         held_out = f" ({self.held_out.sum()} held out)" if self.held_out.any() else ""
-        named = f" ({listed(self.features[:3])}, ...)" if self.features.dtype.kind == "U" else ""
+        named = (
+            f" ({listed(self.features[:3])}{', ...' * (len(self.features) > 3)})"
+            if self.features.dtype.kind == "U"
+            else ""
+        )
         labels = f"labels {listed(self.labels)}" if self.labels else "no labels"
         return f"{len(self)} items{held_out}, {size} features{named}, {labels}"
 

@@ -2,6 +2,7 @@
 
 from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
 from cogloop_basics.classics import DotPatterns, Shepard
+from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
 from cogloop_basics.leuven import Leuven
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
@@ -17,6 +18,6 @@ from cogloop_basics.taxonomy import Level, Taxonomy
 __all__ = [
     "Accuracy", "Agreement", "Binarise", "Choices", "Curves", "Divide", "DotPatterns", "ErrorRate",
     "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax", "Response",
-    "ResponseRule", "Shepard", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
-    "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
+    "ResponseRule", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State",
+    "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
 ]  # fmt: skip

@@ -15,6 +15,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "binarise": "cogloop_basics:Binarise",
             "divide": "cogloop_basics:Divide",
             "min-max": "cogloop_basics:MinMax",
+            "single-out": "cogloop_basics:SingleOut",
             "standardise": "cogloop_basics:Standardise",
             "unit-length": "cogloop_basics:UnitLength",
         },

@@ -1,5 +1,7 @@
 """Transforms that bring values into the range that a learner needs."""
 
+from typing import Literal
+
 import attrs
 import numpy as np
 
@@ -65,11 +67,14 @@ class UnitLength(Transform):
 class Binarise(Transform):
     """Makes each value 1 if it reaches a threshold, and 0 (or -1) if not."""
 
-    threshold: float = parameter(default=0.5, help="the least value that becomes 1")
+    threshold: float | Literal["middle"] = parameter(
+        default=0.5, help="the least value that becomes 1; middle is that of the values' range"
+    )
     off: float = parameter(default=0.0, help="what the others become")
 
     def apply(self, items: Items, training: Items) -> Items:
-        return attrs.evolve(items, values=np.where(items.values >= self.threshold, 1.0, self.off))
+        threshold = sum(training.span) / 2 if self.threshold == "middle" else self.threshold
+        return attrs.evolve(items, values=np.where(items.values >= threshold, 1.0, self.off))
 
 
 def _floats(items: Items) -> Array:

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from cogloop.errors import InputError, unknown
 from cogloop.spec import Component
 from cogloop.testing.checks import CHECKS, Check
 from cogloop.testing.rig import Rig
 
-__all__ = ["conformance"]
+__all__ = ["FAMILIES", "conformance"]
+
+FAMILIES = ("stimulus", "transform", "learner", "inhibition", "probe", "analysis")
 
 
 def conformance(component: Component, **tables: Any) -> type:
@@ -17,6 +20,9 @@ def conformance(component: Component, **tables: Any) -> type:
     a `winner` and a `mismatch`; and the probe `sample`, which records the responses each epoch.
     `tables` replace the scenario's, such as `stimulus=...` or `learner=...`.
     """
+
+    if component.family not in FAMILIES:
+        raise InputError(unknown("family for these checks", component.family, FAMILIES))
 
     def as_test(check: Check) -> Callable[[object], None]:
         return lambda self: check(Rig(component, tables))

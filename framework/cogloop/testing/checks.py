@@ -141,8 +141,16 @@ def bad_input_is_refused(rig: Rig) -> None:
     simulation.run()
     values, (low, high, _) = items.values.astype(float), simulation.model.learner.input_range
     bad = {"NaN": values * np.nan, "no items": values[:0], "another width": values[..., 1:]}
-    bad |= {"values below its range": np.full_like(values, low - 1)} if np.isfinite(low) else {}
-    bad |= {"values above its range": np.full_like(values, high + 1)} if np.isfinite(high) else {}
+    bad |= (
+        {"values below its range": np.full_like(values, low - 1 - abs(low))}
+        if np.isfinite(low)
+        else {}
+    )
+    bad |= (
+        {"values above its range": np.full_like(values, high + 1 + abs(high))}
+        if np.isfinite(high)
+        else {}
+    )
     for what, each in bad.items():
         try:
             simulation.model.respond(each)

@@ -1,0 +1,85 @@
+"""Every built-in stimulus, transform, learner, inhibition, probe and analysis passes the suite."""
+
+from importlib.util import find_spec
+
+import pytest
+
+from cogloop.registry import registry
+from cogloop.testing import FAMILIES, conformance
+
+DOGS = {"stimulus": {"kind": "taxonomy", "tokens": 2}, "learner": {"kind": "dpan", "tau": 0.01}}
+SMALL_SOM = {"rows": 3, "cols": 2, "target": "category", "eta": 0.5}
+SOM = {"learner": {"kind": "som", **SMALL_SOM}}
+CENSUS = {"probes": 40}
+NET = {
+    "stimulus": {"kind": "prototypes", "units": 30, "tokens": 4},
+    "learner": {"kind": "hopfield", "rule": "hebbian"},
+}
+COUNTED = NET | {"probes": {"census": {"kind": "hopfield-census", **CENSUS}}, "seeds": 4}
+PAIRS = {"value": "sample/activity", "permutations": 19}
+
+# A kind that is not here is checked with its defaults: (family, kind): [(parameters, tables)].
+CASES = {
+    ("stimulus", "table"): [({"path": "t.csv"}, {})],
+    ("stimulus", "som-pak"): [({"path": "t.dat"}, {})],
+    ("stimulus", "taxonomy"): [({"tokens": 2, "flip": 0.1}, {})],
+    ("stimulus", "clusters"): [({"count": 20}, {})],
+    ("stimulus", "shepard"): [({}, {"training": {"epochs": 2, "repeats": 2}})],
+    ("transform", "divide"): [({"by": 2}, {})],
+    ("transform", "single-out"): [({"label": "category"}, {})],
+    ("learner", "dpan"): [({"tau": 0.01, "units": 4}, {"inhibition": "subtract"})],
+    ("learner", "som"): [
+        (SMALL_SOM, {"inhibition": "subtract"}),
+        (SMALL_SOM | {"training": "online", "lattice": "hex"}, {}),
+    ],
+    ("learner", "hopfield"): [
+        ({"rule": rule}, {"inhibition": "subtract"})
+        for rule in ("thermal", "hebbian", "pseudo-inverse")
+    ],
+    ("learner", "mlp"): [({"target": "category"}, {})],
+    ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
+    ("probe", "accuracy"): [({"label": "category", "every": 1}, {})],
+    ("probe", "agreement"): [({"label": "category"}, {})],
+    ("probe", "choices"): [({"variable": "activity"}, {})],
+    ("probe", "error-rate"): [({"variable": "label_weights", "every": 1}, SOM)],
+    ("probe", "mean-response"): [({"variable": "mismatch", "every_trials": 5}, {})],
+    ("probe", "trials"): [({"variable": "winner"}, {})],
+    ("probe", "distances"): [({"variable": "activity"}, {})],
+    ("probe", "similarity"): [({"variable": "activity", "every": 1}, {})],
+    **{("probe", f"dpan-{name}"): [({}, DOGS)] for name in ("fallback", "sentences", "stages")},
+    ("probe", "hopfield-census"): [(CENSUS | {"every": 1}, NET)],
+    ("probe", "hopfield-patterns"): [({}, NET)],
+    ("probe", "som-errors"): [({}, SOM)],
+    ("probe", "som-map"): [({}, SOM)],
+    ("probe", "som-recall"): [({"hidden": [2]}, SOM)],
+    ("analysis", "summary"): [({"value": "sample/mismatch"}, {})],
+    ("analysis", "similarity"): [(PAIRS, {})],
+    ("analysis", "false-positives"): [(PAIRS | {"shuffles": 5}, {})],
+    **{
+        ("analysis", f"hopfield-{name}"): [({}, COUNTED)]
+        for name in ("classifier", "pass-mark", "t-tests")
+    },
+}
+EXTRAS = {"mlp": "tensorflow", "munsell": "luxpy"}
+BUILT_IN = [
+    pytest.param(family, kind, *case, id=f"{family} {kind} {number}")
+    for (family, kind), (entry, *_) in registry().entries.items()
+    if entry.package == "cogloop" and family in FAMILIES
+    for number, case in enumerate(CASES.get((family, kind), [({}, {})]))
+]
+
+
+@pytest.mark.parametrize(("family", "kind", "parameters", "tables"), BUILT_IN)
+def test_a_built_in_conforms(family, kind, parameters, tables, real_data, tmp_path, monkeypatch):
+    if kind in EXTRAS and not find_spec(EXTRAS[kind]):
+        pytest.skip(f"needs {EXTRAS[kind]}")
+    if kind == "leuven":
+        real_data(kind)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("a,b\n0,1\n1,1\n0.5,0\n")
+    (tmp_path / "t.dat").write_text("2\n0 1\n1 1\n0.5 0\n")
+    suite = conformance(registry().load(family, kind)(**parameters), **tables)
+    checks = [name for name in vars(suite) if name.startswith("test_")]
+    assert len(checks) >= 3
+    for name in checks:
+        getattr(suite(), name)()

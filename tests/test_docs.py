@@ -14,7 +14,7 @@ import pytest
 import cogloop
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["tutorial", "scenarios", "stimuli", "analysis", "dpan", "plugins", "people"]
+PAGES = ["tutorial", "scenarios", "stimuli", "analysis", "dpan", "plugins", "people", "som"]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)```", re.DOTALL)
 
 
@@ -25,13 +25,14 @@ def test_the_examples_run(page, cli):
     names, ran = {"__name__": "example"}, 0
     for before, language, text in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
         ran += language in ("python", "sh", "toml")
-        if saved := re.search(rf"`(\w+\.{language})`", before):
+        if saved := re.search(rf"`([\w-]+\.{language})`", before):
             Path(saved[1]).write_text(text, encoding="utf-8")
         if language == "python":
             exec(text, names)
         elif language == "sh":
             for line in text.splitlines():
-                assert cli(*shlex.split(line, comments=True)[1:])[0] == 0
+                status, _, errors = cli(*shlex.split(line, comments=True)[1:])
+                assert status == 0, errors
         elif language == "toml":
             Path("example.toml").write_text(text, encoding="utf-8")
             assert not any(

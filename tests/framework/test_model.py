@@ -91,7 +91,7 @@ def test_targets_are_matched_by_name_and_survive_saving(tmp_path):
 def test_files_that_are_not_models_are_refused(tmp_path):
     cogloop.run(scenario(), out=tmp_path)
     cogloop.train(Tally(), np.ones((2, 2))).save(tmp_path / "m")
-    (tmp_path / "cut").write_bytes((tmp_path / "m").read_bytes()[:900])
+    (tmp_path / "cut").write_bytes((tmp_path / "m").read_bytes()[:300])
     later = unpack(tmp_path / "m", "model") | {"format_version": 2}
     (tmp_path / "later").write_bytes(pack({"model": later}))
     problems = {

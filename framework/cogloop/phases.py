@@ -35,7 +35,9 @@ class Phase(Spec):
     blocked_by: str | None = parameter(
         default=None, help='for order = "blocked": the label whose values come one after another'
     )
-    repeats: int = parameter(default=1, at_least=1, help="times that each item is shown an epoch")
+    repeats: int = parameter(
+        default=1, at_least=1, at_most=1_000_000, help="times that each item is shown an epoch"
+    )
     until: StoppingRule | None = parameter(default=None, help="a rule that ends the phase early")
 
     def validate(self) -> None:

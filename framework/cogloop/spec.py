@@ -130,7 +130,7 @@ def conform(value: Any, wanted: Any, origin: Origin) -> Any:
     options = _options(wanted)
     fitting = [option for option in options if _fits(value, option)]
     if not fitting:
-        raise InputError(f"must be {describe_type(wanted)}, not {_shown(value)}")
+        return conform(_as_meant(value, wanted), wanted, origin)
     wanted = fitting[0]
     shape, arguments = get_origin(wanted), get_args(wanted)
     if wanted is Any or value is None:
@@ -205,6 +205,18 @@ def _fits(value: Any, wanted: Any) -> bool:
     raise TypeError(f"a parameter cannot have the type {wanted}")
 
 
+def _as_meant(value: Any, wanted: Any) -> Any:
+    """Take 1e3 for a whole number, and a single value for a list of one."""
+    for option in _options(wanted):
+        if option is int and isinstance(value, float) and value.is_integer():
+            return int(value)
+        if get_origin(option) is tuple and any(
+            _fits(value, each) for each in _options(get_args(option)[0])
+        ):
+            return [value]
+    raise InputError(f"must be {describe_type(wanted)}, not {_shown(value)}")
+
+
 def _conform_all(values: Mapping[Any, Any], wanted: Any, origin: Origin) -> dict[str, Any]:
     conformed = {}
     for key, value in values.items():
@@ -244,4 +256,4 @@ def _check_bounds(value: Any, bounds: Mapping[str, float]) -> None:
 
 
 def _shown(value: Any) -> str:
-    return "a table" if isinstance(value, Mapping) else json.dumps(value, default=repr)
+    return "a table" if isinstance(value, Mapping) else json.dumps(value, default=str)

@@ -133,6 +133,7 @@ def test_mistakes_in_python_are_named(items, keywords, message):
 
 def test_components_are_checked_and_frozen_in_python_too():
     assert DPAN(units=np.int64(3), rate=1) == DPAN(units=3, rate=1.0)
+    assert Taxonomy(tokens=1e1, transforms="min-max") == Taxonomy(tokens=10, transforms=["min-max"])
     with pytest.raises(InputError, match="units: must be at least 1, not 0"):
         DPAN(units=0)
     with pytest.raises(AttributeError):

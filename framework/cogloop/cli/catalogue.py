@@ -159,5 +159,5 @@ def _default(field: "attrs.Attribute[Any]") -> str:
 
 
 def _meaning(field: "attrs.Attribute[Any]") -> str:
-    bounds = [f"{words} {bound:g}" for words, bound in field.metadata.get("bounds", {}).items()]
+    bounds = [f"{words} {bound:.10g}" for words, bound in field.metadata.get("bounds", {}).items()]
     return f"{field.metadata.get('help', '')} ({', '.join([describe_type(field.type), *bounds])})"

@@ -32,6 +32,6 @@ class Fit(Spec):
             with located(f"keys.{key}"):
                 ends = conform(given, tuple[float, ...], Origin())
                 if len(ends) != 2 or ends[0] >= ends[1]:
-                    raise InputError(f"must be [low, high], not {list(given)}")
+                    raise InputError(f"must be [low, high], not {given}")
             bounds[key] = ends
         return bounds

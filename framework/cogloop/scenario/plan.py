@@ -173,8 +173,8 @@ class Plan:
         for condition in self.conditions:
             experiment = condition.experiment
             _check_group_names([*experiment.probes, *self.study.analyses])
+            items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
             try:
-                items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
                 _merge(layout, experiment.check(items, outer), outer)
             except InputError as error:
                 error.problem += f" (when {condition})" if len(self.conditions) > 1 else ""

@@ -59,7 +59,8 @@ class Hinton(Figure):
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         r = self._mean(trace, "r")
         p = self._mean(trace, "p") if "p" in trace[safe_name(self.analysis)] else r * np.nan
-        rows, columns = ([str(d) for d in r.dims if str(d).endswith(end)] for end in ("_a", "_b"))
+        varied = [str(dim) for dim, size in r.sizes.items() if size > 1]
+        rows, columns = ([dim for dim in varied if dim.endswith(end)] for end in ("_a", "_b"))
         apart = {str(dim): size for dim, size in r.sizes.items() if dim not in rows + columns}
         shown = list(places(apart))[:MOST_CONDITIONS]
         ticks = [_ticks(r, dims) for dims in (rows, columns)]

@@ -138,8 +138,10 @@ class Similarity(_GeometryProbe, Comparison):
 
     @cached_property
     def _reference(self) -> Named | None:
+        if self.reference is None:
+            return None
         with located("reference"):
-            return self.reference and read(self.reference.items(), self._other_distance)
+            return read(self.reference.items(), self._other_distance)
 
 
 def _referred(reference: Named, items: Items) -> Representation:

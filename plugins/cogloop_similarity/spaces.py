@@ -151,11 +151,9 @@ class MDS(_GeometryFigure):
 
 def classical_scaling(distances: Array) -> tuple[Array, float]:
     """Torgerson's two coordinates for each item, and the share of the variance that they hold."""
-    from scipy.linalg import eigh
-
-    squares, last = distances**2, len(distances) - 1
+    squares = distances**2
     means = squares.mean(axis=0)
-    products = (means + means[:, None] - means.mean() - squares) / 2
-    variances, axes = eigh(products, subset_by_index=(last - 1, last))
-    variances, total = variances.clip(min=0), products.trace()
-    return (axes * np.sqrt(variances))[:, ::-1], min(1, variances.sum() / total) if total else 1
+    variances, axes = np.linalg.eigh((means + means[:, None] - means.mean() - squares) / 2)
+    # Distances that are not Euclidean give negative variances, which no picture can hold.
+    kept, total = variances[:-3:-1].clip(min=0), np.abs(variances).sum()
+    return axes[:, :-3:-1] * np.sqrt(kept), kept.sum() / total if total else 1

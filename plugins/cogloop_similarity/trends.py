@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @component
 class Trend(Figure):
-    """Values along a swept dimension: the mean over seeds, and their standard deviation."""
+    """Values along a swept dimension: the mean over seeds, in a band of one standard deviation."""
 
     values: dict[str, str] = parameter(help='each line\'s title and its "GROUP/VARIABLE"')
     along: str = parameter(help="the dimension on the x axis; any other makes more lines")
@@ -51,21 +51,17 @@ class Trend(Figure):
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         figure, (axes,) = panels(1, size=(6.4, 3.4))
         along, lines = safe_name(self.along), self._lines(trace)
-        styles = itertools.product(("-o", "--s"), COLOURS)
+        styles = itertools.product(("-", "--"), COLOURS)
         for (title, runs), (dashes, colour) in zip(lines.items(), styles, strict=False):
+            if runs[along].dtype.kind in "iuf":
+                runs = runs.sortby(along).dropna(along, how="all")
             x = [literal(each) if isinstance(each, str) else each for each in runs.indexes[along]]
             seeds = [dim for dim in runs.dims if dim != along]
-            spread = runs.std(seeds, ddof=1) if runs.size > len(x) else None
-            axes.errorbar(
-                x,
-                runs.mean(seeds),
-                spread,
-                fmt=dashes,
-                color=colour,
-                ms=4,
-                capsize=2,
-                label=literal(title),
-            )
+            mean, marker = runs.mean(seeds), "o" if len(x) <= 20 else ""
+            axes.plot(x, mean, dashes, color=colour, marker=marker, ms=4, label=literal(title))
+            if runs.size > len(x):
+                sd = runs.std(seeds, ddof=1)
+                axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
         axes.set(xlabel=literal(self.along).replace("_", " "), ylabel=literal(self.quantity))
         if self.limits:
             axes.set_ylim(self.limits[0], self.limits[1])

@@ -80,3 +80,18 @@ def test_sequential_encoding():
 def test_values_that_are_not_reflectances_are_refused():
     with pytest.raises(InputError, match="item 0 has 50 for feature 1; set full_scale"):
         encoded(BinaryEncoding(), Items([[0, 50]]))
+
+
+@needs_spectra
+def test_why_recall_differs_from_the_papers():
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    def score(classifier, encoding, columns):
+        chips = Munsell(transforms=[encoding]).items()
+        train, test = chips.select("train"), chips.select("test")
+        classifier.fit(train.values[:, columns], train.label("hue"))
+        return round(classifier.score(test.values[:, columns], test.label("hue")), 2)
+
+    assert score(DecisionTreeClassifier(), "sequential-encoding", [0]) == 0.91
+    assert score(KNeighborsClassifier(1), "real-encoding", slice(None)) == 0.99

@@ -16,6 +16,7 @@ from cogloop.interfaces.analysis import (
     Score,
     check_selection,
     find,
+    split_value,
 )
 from cogloop.interfaces.block import Block, Inputs, Stage, Trial
 from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibition, NoInhibition
@@ -48,7 +49,8 @@ __all__ = [
     "Where", "among", "as_items", "check_selection", "component", "conditions", "draw", "factorise",
     "figures", "find", "fit", "groups_of", "hook", "jit", "listed", "load", "located", "map_tiles",
     "masked", "one_blas_thread", "parameter", "register", "register_file", "run", "safe_name",
-    "scenario_of", "selection_of", "sweep_dims", "thread_count", "train", "unknown", "verdicts",
+    "scenario_of", "selection_of", "split_value", "sweep_dims", "thread_count", "train", "unknown",
+    "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.

@@ -67,7 +67,9 @@ class Classifier(SupervisedLearner):
     def check(self, items: Items) -> None:
         if find_spec("tensorflow") is None:
             name = type(self).__name__
-            raise InputError(f'{name} needs TensorFlow; run pip install "cogloop[tensorflow]"')
+            raise InputError(
+                f'{name} needs TensorFlow; in the cogloop folder, run pip install ".[tensorflow]"'
+            )
         super().check(items)
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:

@@ -15,6 +15,7 @@ from cogloop import (
     find,
     masked,
     parameter,
+    split_value,
 )
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Summary(Analysis):
         if "seed" not in dims:
             raise InputError(f"{self.value} has no seed dimension")
         kept = [dim for dim in dims if dim != "seed"]
-        group = layout[self.value.partition("/")[0]] if "/" in self.value else {}
+        group = layout[split_value(self.value)[0]]
         labels = {name: each for name, each in group.items() if each.coordinate}
         return labels | {name: Variable(*kept, help=text) for name, text in STATISTICS.items()}
 

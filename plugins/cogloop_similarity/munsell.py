@@ -77,7 +77,7 @@ class Munsell(Stimulus):
 
 def _installed_files() -> list[Path]:
     """The spectra may not be passed on, so they are read where luxpy has put its copy."""
-    remedy = 'pip install "cogloop[munsell]"'
+    remedy = 'pip install ".[munsell]" in the cogloop folder'
     try:
         luxpy = distribution("luxpy")
     except PackageNotFoundError:

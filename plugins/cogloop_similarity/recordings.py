@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogloop import InputError, Layout, Where, among, find, located, masked, safe_name, unknown
+from cogloop import (
+    InputError,
+    Layout,
+    Where,
+    among,
+    find,
+    located,
+    masked,
+    safe_name,
+    split_value,
+    unknown,
+)
 from cogloop_similarity.geometry import Distance, Undefined
 from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened
 
@@ -48,7 +59,7 @@ def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
 
 
 def _group(trace: xr.DataTree, value: str) -> xr.Dataset:
-    return trace.children[safe_name(value.partition("/")[0])].to_dataset()
+    return trace.children[split_value(value)[0]].to_dataset()
 
 
 def places(sizes: Mapping[str, int]) -> Iterator[Place]:

@@ -19,6 +19,7 @@ from cogloop import (
     groups_of,
     parameter,
     safe_name,
+    split_value,
     sweep_dims,
     unknown,
 )
@@ -50,7 +51,7 @@ class _GeometryFigure(Figure):
 
     def check(self, layout: Layout) -> None:
         check_dims(self.where, declared_run_dims(layout, self.value, "value"), "where")
-        group = layout[safe_name(self.value.partition("/")[0])]
+        group = layout[split_value(self.value)[0]]
         labels = [n for n, each in group.items() if each.coordinate and each.dims == ("item",)]
         labels += [n[:-2] for n, each in group.items() if each.dims == ("item_a",)]
         if self.label and safe_name(self.label) not in labels:

@@ -17,14 +17,16 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize("family", Family)
 def test_a_new_plugin_builds_and_passes_its_tests(cli, family):
-    assert cli("new-plugin", "My Model", "--family", family)[0] == 0
+    assert cli("new-plugin", "Some Model", "--family", family)[0] == 0
     subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd="My Model", check=True
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd="Some Model", check=True
     )
-    (wheel,) = Path("My Model/dist").glob("*.whl")
+    (wheel,) = Path("Some Model/dist").glob("*.whl")
     shutil.unpack_archive(wheel, "installed", "zip")
     environment = os.environ | {"PYTHONPATH": str(Path("installed").absolute())}
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="My Model", env=environment)
+    tests = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd="Some Model", env=environment
+    )
     assert tests.returncode == 0
 
 

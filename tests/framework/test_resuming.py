@@ -22,7 +22,7 @@ from cogloop.packing import pack, unpack
 from cogloop.registry import registry
 from cogloop.results import folder, trace
 from cogloop.scenario.plan import Plan
-from toys import Familiar, Layers, Line, Mishap, Settler, Tally, scenario
+from toys import Familiar, Greedy, Layers, Line, Mishap, Settler, Tally, scenario
 
 NOISY = scenario(learner=Tally(noise=1), probes={"p": "state"}, seeds=3)
 
@@ -265,3 +265,16 @@ def test_a_damaged_model_is_refused_or_unharmed(tmp_path_factory, data):
     path.write_bytes(damaged)
     with suppress(InputError):
         assert cogloop.load(path).state.identical(model.state)
+
+
+def test_a_file_that_a_probe_names_is_an_input_too(tmp_path):
+    @cogloop.component
+    class Referring(Greedy):
+        reference: Path = cogloop.parameter(help="any file")
+
+    (tmp_path / "mine.csv").write_text("1")
+    tables = scenario(probes={"p": Referring(reference=tmp_path / "mine.csv")})
+    cogloop.run(tables, out=tmp_path)
+    (tmp_path / "mine.csv").write_text("2")
+    with pytest.raises(InputError, match=r"input file mine\.csv has changed"):
+        cogloop.run(tables, out=tmp_path, resume=True)

@@ -15,7 +15,7 @@ from cogloop.arrays import Variable, safe_name
 from cogloop.errors import InputError, listed, located, unknown
 from cogloop.interfaces.analysis import Analysis, Figure, Layout
 from cogloop.interfaces.probe import Probe
-from cogloop.item_cache import ItemCache
+from cogloop.item_cache import ItemCache, sha256
 from cogloop.items import Items, Label, label_text
 from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
@@ -87,7 +87,7 @@ class Plan:
         self.data: dict[str, None] = {}
         """A line on each distinct set of items, for the user to see what was read."""
         self.inputs: dict[str, str] = {}
-        """The hash of each file that a stimulus has read."""
+        """The hash of each file that a stimulus has read or a parameter names."""
         self.reading_files: set[str] = set()
         """The stimuli that read them, by `repr`."""
         self.probes: dict[str, list[Probe]] = {}
@@ -128,7 +128,8 @@ class Plan:
     def versions(self) -> dict[str, str]:
         """Of the libraries and plugins on which the runs' results depend."""
         experiments = tuple(each.experiment for each in self.conditions)
-        entries = (registry().entry_of(cls) for cls in dict.fromkeys(_classes_in(experiments)))
+        classes = (type(each) for each in _parts(experiments) if isinstance(each, Component))
+        entries = map(registry().entry_of, dict.fromkeys(classes))
         plugins = {entry.package: entry.version for entry in entries}
         return plugins | {library: version(library) for library in LIBRARIES}
 
@@ -159,6 +160,9 @@ class Plan:
     def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
         self.data[repr(items)] = None
         self.inputs |= hashes
+        for part in _parts((experiment, self.study.analyses)):
+            if isinstance(part, Path) and str(part) not in self.inputs and part.is_file():
+                self.inputs[str(part)] = sha256(part)
         if hashes:
             self.reading_files.add(repr(experiment.stimulus))
         for name, probe in experiment.probes.items():
@@ -212,14 +216,14 @@ def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
         yield Condition(chosen, experiment, json.dumps(to_table(experiment, origin.folder)))
 
 
-def _classes_in(value: Any) -> Iterator[type]:
-    if isinstance(value, Component):
-        yield type(value)
+def _parts(value: Any) -> Iterator[Any]:
+    """A value and all that is nested in it."""
+    yield value
     if isinstance(value, Spec):
-        value = vars(value)
+        value = {name: getattr(value, name) for name in parameters(type(value))}
     if isinstance(value, dict | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _classes_in(each)
+            yield from _parts(each)
 
 
 def _check_group_names(names: list[str]) -> None:

@@ -50,7 +50,7 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
         raise importlib.metadata.PackageNotFoundError(name)
 
     monkeypatch.setattr("cogloop_similarity.munsell.distribution", absent)
-    with pytest.raises(InputError, match=r'pip install "cogloop\[munsell\]"'):
+    with pytest.raises(InputError, match=r'pip install "\.\[munsell\]"'):
         Munsell().items()
 
 

@@ -23,7 +23,7 @@ from cogloop.interfaces.analysis import Score
 from cogloop.item_cache import sha256
 from cogloop.results import folder
 from cogloop.results.reading import problems
-from cogloop.results.search import Evaluation, search_group
+from cogloop.results.search import Evaluation, search_group, standard_errors
 from cogloop.results.trace import in_memory
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
@@ -88,7 +88,8 @@ class Search:
         if math.isinf(best.score.loss):
             reason = next(iter(self.scores.values()))
             raise InputError(f"no values gave a score: {reason}", "fit", self.scenario.name)
-        return self._plan(best.values), search_group(list(self.ranges), self.history)
+        errors = self._standard_errors(best, runner)
+        return self._plan(best.values), search_group(list(self.ranges), self.history, errors)
 
     @property
     def _smooth(self) -> bool:
@@ -117,6 +118,23 @@ class Search:
             return self.history[-1].score
 
         return score_at
+
+    def _standard_errors(self, best: Evaluation, runner: Runner) -> Array | None:
+        """From the slopes of the residuals at the best values, as in nonlinear regression."""
+        residuals, slopes = best.score.residuals, []
+        if residuals is None or not self._smooth or len(residuals) <= len(self.ranges):
+            return None
+        for nth, (low, high, _) in enumerate(self.ranges.values()):
+            moved = list(best.values)
+            moved[nth] += (
+                step := math.copysign(STEP * (high - low), (low + high) / 2 - moved[nth])
+            )
+            score = self._score(tuple(moved), runner)
+            if isinstance(score, str) or score.residuals is None:
+                return None
+            slopes.append((score.residuals - residuals) / step)
+        spread = best.score.loss / (len(residuals) - len(slopes)) if best.score.nuisance else 1
+        return standard_errors(np.array(slopes), spread)
 
     def _score(self, values: tuple[float, ...], runner: Runner) -> Score | str:
         """The score, or why there is none. A run that fails rules its values out."""

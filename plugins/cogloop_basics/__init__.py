@@ -1,5 +1,6 @@
 """What any model uses: tables, taxonomies, scaling, `subtract`, and the general probes."""
 
+from cogloop_basics.bars import Bars
 from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
 from cogloop_basics.classics import DotPatterns, Shepard
 from cogloop_basics.counterbalance import SingleOut
@@ -16,8 +17,9 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Binarise", "Choices", "Curves", "Divide", "DotPatterns", "ErrorRate",
-    "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax", "Response",
-    "ResponseRule", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State",
-    "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
+    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Curves", "Divide", "DotPatterns",
+    "ErrorRate", "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax",
+    "Response", "ResponseRule", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise",
+    "State", "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
+    "Value",
 ]  # fmt: skip

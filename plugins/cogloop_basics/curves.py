@@ -18,7 +18,10 @@ TIME = ("epoch", "trial")
 
 @component
 class Curves(Figure):
-    """Values over time in each condition: the mean over seeds, with its 95% confidence interval."""
+    """Values over time in each condition: the mean over seeds, with its 95% confidence interval.
+
+    Where runs stop early, a curve ends once more than half of them have.
+    """
 
     values: tuple[str, ...] = parameter(help='a panel for each "GROUP/VARIABLE"')
 
@@ -52,7 +55,9 @@ class Curves(Figure):
             for number, (title, labels) in enumerate(shown.items()):
                 runs = values.sel(labels)
                 runs = runs.mean([dim for dim in runs.dims if dim not in ("seed", time)])
-                curve = over_seeds(runs.dropna(time, how="all"))
+                # The few runs that go on longest say little about the rest.
+                half = max(1, -(-int(runs.count("seed").max()) // 2))
+                curve = over_seeds(runs.dropna(time, thresh=half))
                 colour, dashes = (
                     COLOURS[number % len(COLOURS)],
                     "-" if number < len(COLOURS) else "--",

@@ -41,5 +41,5 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "squared-error": "cogloop_basics:SquaredError",
             "value": "cogloop_basics:Value",
         },
-        "figure": {"curves": "cogloop_basics:Curves"},
+        "figure": {"bars": "cogloop_basics:Bars", "curves": "cogloop_basics:Curves"},
     }

@@ -58,6 +58,8 @@ def test_least_squares_agrees_with_a_regression(tmp_path):
     errors = line.slope * np.array(X) + line.intercept - Y
     assert found["best"].values == pytest.approx([line.slope, line.intercept], rel=1e-3)
     assert found["best_loss"] == found["loss"].min() == pytest.approx(errors @ errors, rel=1e-4)
+    expected = [line.stderr, line.intercept_stderr]
+    assert found["standard_error"].values == pytest.approx(expected, rel=1e-3)
     deviance = -2 * stats.norm.logpdf(errors, scale=errors.std()).sum()
     assert found["aic"].item() == pytest.approx(deviance + 2 * 3, abs=1e-3)
     assert found["bic"].item() == pytest.approx(deviance + math.log(4) * 3, abs=1e-3)
@@ -68,6 +70,7 @@ def test_the_likeliest_probability_is_the_pooled_share(tmp_path):
     tables = fitting(tmp_path, {"learner.offset": [0, 1]}, shares, kind="likelihood", trials=10)
     found = cogloop.fit(tables)["fit"]
     assert found["best"].item() == pytest.approx(0.2, abs=1e-3)
+    assert found["standard_error"].item() == pytest.approx(math.sqrt(0.2 * 0.8 / 40), rel=0.15)
     assert found["best_loss"].item() == pytest.approx(
         -stats.binom.logpmf([1, 4, 0, 3], 10, 0.2).sum(), rel=1e-4
     )

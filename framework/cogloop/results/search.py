@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from cogloop.arrays import Array
 from cogloop.interfaces.analysis import Score
 
 
@@ -16,7 +17,16 @@ class Evaluation(NamedTuple):
     score: Score
 
 
-def search_group(keys: list[str], history: list[Evaluation]) -> xr.Dataset:
+def standard_errors(slopes: Array, variance: float) -> Array:
+    """A key is as well determined as the part of its slopes (a row) that no other key can mimic."""
+    own = []
+    for nth, row in enumerate(slopes):
+        others = np.delete(slopes, nth, axis=0).T
+        own.append(np.linalg.norm(row - others @ np.linalg.lstsq(others, row)[0]))
+    return np.array([math.sqrt(variance) / each if each else math.inf for each in own])
+
+
+def search_group(keys: list[str], history: list[Evaluation], errors: Array | None) -> xr.Dataset:
     def best_of(evaluations: Iterator[Evaluation]) -> Evaluation:
         return min(evaluations, key=lambda each: each.score.loss)
 
@@ -40,6 +50,8 @@ def search_group(keys: list[str], history: list[Evaluation]) -> xr.Dataset:
             "which restart tried them",
         ),
     }
+    if errors is not None:
+        variables["standard_error"] = ("key", errors, "of the best values, to first order")
     if best.score.log_likelihood is not None:
         free, deviance = len(keys) + best.score.nuisance, -2 * best.score.log_likelihood
         variables["aic"] = ((), deviance + 2 * free, "Akaike's criterion")
@@ -62,14 +74,14 @@ def search_summary(trace: xr.DataTree) -> list[str]:
     fit = fit.sortby("restart_loss")
     rows = {"loss": fit["restart_loss"].values}
     rows |= dict(zip(fit["key"].values.tolist(), fit["restart_best"].values.T, strict=True))
-    width = max(map(len, rows))
+    cells = {name: "".join(f"{n:>11.4g}" for n in row[:8]) for name, row in rows.items()}
+    if "standard_error" in fit:
+        for key, error in fit["standard_error"].to_series().items():
+            cells[str(key)] += f"   (standard error {error:.2g})"
+    width, count = max(map(len, rows)), fit.sizes["evaluation"]
     return [
         "",
-        f"Best loss {float(fit['best_loss']):.5g}{criteria}, "
-        f"after {fit.sizes['evaluation']} evaluations.",
+        f"Best loss {float(fit['best_loss']):.5g}{criteria}, after {count} evaluations.",
         "The restarts, best first. A key that differs among those of about equal loss is loose:",
-        *(
-            f"  {name:<{width}}" + "".join(f"{n:>11.4g}" for n in row[:8])
-            for name, row in rows.items()
-        ),
+        *(f"  {name:<{width}}{row}" for name, row in cells.items()),
     ]

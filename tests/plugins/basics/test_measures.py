@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 import cogloop
-from cogloop_basics import Curves, Subtract
+from cogloop_basics import Bars, Curves, Subtract
 from cogloop_basics.scoring import adjusted_rand, contingency
 from toys import Line, Means, Tally, scenario
 
@@ -57,6 +57,12 @@ def test_curves_draw_each_conditions_mean():
     assert cogloop.figures(trace) == [Curves(values=["p/seen"])]
     lines = Curves(values=["p/seen"]).draw(trace).axes[0].lines
     assert [line.get_ydata().tolist() for line in lines] == [[10, 20], [10, 20, 30]]
+
+
+def test_bars_draw_each_labels_mean():
+    trace = cogloop.run(scenario(probes={"p": "response"}, sweep={"stimulus.count": [5, 10]}))
+    bars = Bars(value="p/x", by="size").draw(trace).axes[0].patches
+    assert [bar.get_height() for bar in bars] == [1, 1, 3.5, 6]
 
 
 @pytest.mark.parametrize(

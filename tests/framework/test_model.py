@@ -91,7 +91,7 @@ def test_targets_are_matched_by_name_and_survive_saving(tmp_path):
 def test_files_that_are_not_models_are_refused(tmp_path):
     cogloop.run(scenario(), out=tmp_path)
     cogloop.train(Tally(), np.ones((2, 2))).save(tmp_path / "m")
-    (tmp_path / "cut").write_bytes((tmp_path / "m").read_bytes()[:900])
+    (tmp_path / "cut").write_bytes((tmp_path / "m").read_bytes()[:300])
     later = unpack(tmp_path / "m", "model") | {"format_version": 2}
     (tmp_path / "later").write_bytes(pack({"model": later}))
     problems = {
@@ -133,6 +133,7 @@ def test_mistakes_in_python_are_named(items, keywords, message):
 
 def test_components_are_checked_and_frozen_in_python_too():
     assert DPAN(units=np.int64(3), rate=1) == DPAN(units=3, rate=1.0)
+    assert Taxonomy(tokens=1e1, transforms="min-max") == Taxonomy(tokens=10, transforms=["min-max"])
     with pytest.raises(InputError, match="units: must be at least 1, not 0"):
         DPAN(units=0)
     with pytest.raises(AttributeError):

@@ -15,12 +15,13 @@ from cogloop.arrays import Variable, safe_name
 from cogloop.errors import InputError, listed, located, unknown
 from cogloop.interfaces.analysis import Analysis, Figure, Layout
 from cogloop.interfaces.probe import Probe
-from cogloop.item_cache import ItemCache
+from cogloop.item_cache import ItemCache, sha256
 from cogloop.items import Items, Label, label_text
 from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.experiment import CORE_NAMES, RUNS, Experiment
+from cogloop.scenario.fit import Fit
 from cogloop.scenario.size import Sizes, run_sizes, trace_bytes
 from cogloop.scenario.sweep import SECTIONS, Axis, applied, kinds_at, read_sweep
 from cogloop.spec import (
@@ -52,6 +53,7 @@ class Study(Spec):
         default={}, help="the report's figures; left out, all that suit the trace"
     )
     claims: tuple[Claim, ...] = parameter(default=(), help="the findings to test")
+    fit: Fit | None = parameter(default=None, help="what `cogloop fit` searches for")
 
     def validate(self) -> None:
         if not self.seeds:
@@ -80,12 +82,12 @@ class Condition:
 
 
 class Plan:
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.items = scenario, ItemCache()
+    def __init__(self, scenario: Scenario, items: ItemCache | None = None) -> None:
+        self.scenario, self.items = scenario, items or ItemCache()
         self.data: dict[str, None] = {}
         """A line on each distinct set of items, for the user to see what was read."""
         self.inputs: dict[str, str] = {}
-        """The hash of each file that a stimulus has read."""
+        """The hash of each file that a stimulus has read or a parameter names."""
         self.reading_files: set[str] = set()
         """The stimuli that read them, by `repr`."""
         self.probes: dict[str, list[Probe]] = {}
@@ -126,7 +128,8 @@ class Plan:
     def versions(self) -> dict[str, str]:
         """Of the libraries and plugins on which the runs' results depend."""
         experiments = tuple(each.experiment for each in self.conditions)
-        entries = (registry().entry_of(cls) for cls in dict.fromkeys(_classes_in(experiments)))
+        classes = (type(each) for each in _parts(experiments) if isinstance(each, Component))
+        entries = map(registry().entry_of, dict.fromkeys(classes))
         plugins = {entry.package: entry.version for entry in entries}
         return plugins | {library: version(library) for library in LIBRARIES}
 
@@ -157,6 +160,9 @@ class Plan:
     def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
         self.data[repr(items)] = None
         self.inputs |= hashes
+        for part in _parts((experiment, self.study.analyses)):
+            if isinstance(part, Path) and str(part) not in self.inputs and part.is_file():
+                self.inputs[str(part)] = sha256(part)
         if hashes:
             self.reading_files.add(repr(experiment.stimulus))
         for name, probe in experiment.probes.items():
@@ -171,8 +177,8 @@ class Plan:
         for condition in self.conditions:
             experiment = condition.experiment
             _check_group_names([*experiment.probes, *self.study.analyses])
+            items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
             try:
-                items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
                 _merge(layout, experiment.check(items, outer), outer)
             except InputError as error:
                 error.problem += f" (when {condition})" if len(self.conditions) > 1 else ""
@@ -210,18 +216,18 @@ def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
         yield Condition(chosen, experiment, json.dumps(to_table(experiment, origin.folder)))
 
 
-def _classes_in(value: Any) -> Iterator[type]:
-    if isinstance(value, Component):
-        yield type(value)
+def _parts(value: Any) -> Iterator[Any]:
+    """A value and all that is nested in it."""
+    yield value
     if isinstance(value, Spec):
-        value = vars(value)
+        value = {name: getattr(value, name) for name in parameters(type(value))}
     if isinstance(value, dict | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _classes_in(each)
+            yield from _parts(each)
 
 
 def _check_group_names(names: list[str]) -> None:
-    taken = ["runs", ""]
+    taken = ["runs", "fit", ""]
     for name in names:
         if safe_name(name) in taken:
             raise InputError(f"the name {name!r} is taken; give the probe or analysis another")

@@ -75,13 +75,14 @@ class Simulation:
                     if 0 in sampler.probe.at:
                         sampler.sample(self.clock)
             for name in [name for name in self.phases if name not in self.lengths]:
-                if self.current is None or self.current.name != name:
+                if self.current is None:
                     self.current = _PhaseRun(self, name)
                     self.clock.phase, self.clock.phase_epoch, self.clock.phase_trial = name, 0, 0
                 try:
                     self.current.run()
                 finally:
                     self.lengths[name] = (self.clock.phase_epoch, self.clock.phase_trial)
+                    self.current = None  # It refers back here, which would keep the samples alive.
 
     def progress(self) -> dict[str, Any]:
         """With the model, all that it takes to go on from a checkpoint."""

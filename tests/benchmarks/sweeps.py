@@ -17,7 +17,7 @@ import xarray as xr
 import cogloop
 
 DPAN = {
-    "learner": {"kind": "dpan"},
+    "learner": {"kind": "dpan", "max_winners": 2},
     "inhibition": "subtract",
     "probes": {"weights": {"kind": "state", "variable": "weights"}},
 }
@@ -37,11 +37,11 @@ def seconds(*arguments):
 
 
 def scaling(folder):
-    tables = {"stimulus": "taxonomy", "training": {"epochs": 560}, "seeds": 100}
+    tables = {"stimulus": "taxonomy", "training": {"epochs": 400}, "seeds": 80}
     one = seconds(folder, tables, "one", "--jobs", 1)
     two = seconds(folder, tables, "two", "--jobs", 2)
     default = seconds(folder, tables, "default")
-    print(f"100 runs: {one:.1f} s with --jobs 1, {two:.1f} s with 2 ({one / two:.2f}x),", end=" ")
+    print(f"80 runs: {one:.1f} s with --jobs 1, {two:.1f} s with 2 ({one / two:.2f}x),", end=" ")
     print(f"{default:.1f} s by default ({one / default:.2f}x)")
     return one / two >= 1.8
 

@@ -83,13 +83,13 @@ def memory(folder):
 
 
 def kills(folder):
-    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 150]}, "seeds": 80}
-    calm = seconds(folder, tables, "calm")
+    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 300]}, "seeds": 80}
+    seconds(folder, tables, "calm")
     rng, finished, lost, killed = random.Random(0), {}, 0, 0
     for attempt in range(20):
         options = ("--resume", "--checkpoint-every", 0.05, "--jobs", 1 + attempt % 2)
         process = start(folder, tables, "killed", *options)
-        time.sleep(rng.uniform(0.3, 1.5 + calm / 12))
+        time.sleep(rng.uniform(0.3, 5))
         killed += process.poll() is None
         with suppress(psutil.NoSuchProcess):
             process.kill()

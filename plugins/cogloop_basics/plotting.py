@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from cogloop import conditions
+from cogloop import Where, among, conditions, safe_name
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -44,3 +45,12 @@ def drawn_conditions(trace: xr.DataTree) -> tuple[dict[str, dict[str, object]], 
     every = conditions(trace)
     shown = dict(list(every.items())[:MOST_CONDITIONS])
     return shown, f"The first {len(shown)} of {len(every)} conditions" if shown != every else ""
+
+
+def first_labels(values: xr.DataArray, dims: Iterable[Hashable], where: Where) -> dict[str, object]:
+    """For each dimension, the first label that `where` allows."""
+    wanted, first = {safe_name(name): each for name, each in where.items()}, {}
+    for dim in map(str, dims):
+        labels = values[dim].values
+        first[dim] = labels[among(labels, wanted[dim], dim)][0] if dim in wanted else labels[0]
+    return first

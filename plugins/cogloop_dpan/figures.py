@@ -12,7 +12,6 @@ from cogloop import (
     InputError,
     Layout,
     Where,
-    among,
     component,
     find,
     groups_of,
@@ -20,10 +19,9 @@ from cogloop import (
     masked,
     parameter,
     safe_name,
-    sweep_dims,
     unknown,
 )
-from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
+from cogloop_basics.plotting import COLOURS, drawn_conditions, first_labels, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -65,15 +63,8 @@ class Weights(Figure):
                 yield cls(value=f"{group}/weights", stages=stages)
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
-        runs, where = (
-            trace.children["runs"].to_dataset(),
-            {safe_name(k): v for k, v in self.where.items()},
-        )
-        run = {
-            dim: labels[among(labels, where[dim], dim)][0] if dim in where else labels[0]
-            for dim in (*sweep_dims(trace), "seed")
-            for labels in [runs[dim].values]
-        }
+        status = trace.children["runs"].to_dataset()["status"]
+        run = first_labels(status, status.dims, self.where)
         weights = masked(trace, self.value, run).dropna("unit", how="all")
         moments = self._moments(trace, weights, run)
 

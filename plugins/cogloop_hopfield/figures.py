@@ -13,7 +13,6 @@ from cogloop import (
     InputError,
     Layout,
     Where,
-    among,
     component,
     find,
     groups_of,
@@ -24,7 +23,14 @@ from cogloop import (
     sweep_dims,
     unknown,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, drawn_conditions, literal, panels
+from cogloop_basics.plotting import (
+    COLOURS,
+    MOST_CONDITIONS,
+    drawn_conditions,
+    first_labels,
+    literal,
+    panels,
+)
 from cogloop_hopfield.analyses import by_kind, census_dims
 from cogloop_hopfield.census import KINDS, OUTCOMES
 
@@ -56,10 +62,7 @@ class TokensAndPrototypes(Figure):
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         recorded = trace.children[safe_name(self.patterns)].to_dataset()["tokens"]
-        run = {str(dim): recorded[dim].values[0] for dim in recorded.dims[:-2]}
-        for key, wanted in self.where.items():
-            labels = recorded[safe_name(key)].values
-            run[safe_name(key)] = labels[among(labels, wanted, key)][0]
+        run = first_labels(recorded, recorded.dims[:-2], self.where)
         shown = {}
         for name in ("prototypes", "tokens"):
             values = masked(trace, f"{self.patterns}/{name}", run)

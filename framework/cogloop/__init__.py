@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, safe_name
+from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, join, safe_name
 from cogloop.compiled import EpisodeKernel, jit
 from cogloop.convert import as_items
 from cogloop.errors import CogloopError, InputError, PluginError, RunError, listed, located, unknown
@@ -14,6 +14,7 @@ from cogloop.interfaces.analysis import (
     Layout,
     Objective,
     Score,
+    check_dims,
     check_selection,
     find,
     split_value,
@@ -46,11 +47,11 @@ __all__ = [
     "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Objective", "Phase",
     "PluginError", "Probe", "RunError", "Scenario", "Score", "Spec", "Stage", "Stimulus",
     "StoppingRule", "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables",
-    "Where", "among", "as_items", "check_selection", "component", "conditions", "draw", "factorise",
-    "figures", "find", "fit", "groups_of", "hook", "jit", "listed", "load", "located", "map_tiles",
-    "masked", "one_blas_thread", "parameter", "register", "register_file", "run", "safe_name",
-    "scenario_of", "selection_of", "split_value", "sweep_dims", "thread_count", "train", "unknown",
-    "verdicts",
+    "Where", "among", "as_items", "check_dims", "check_selection", "component", "conditions",
+    "draw", "factorise", "figures", "find", "fit", "groups_of", "hook", "jit", "join", "listed",
+    "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register",
+    "register_file", "run", "safe_name", "scenario_of", "selection_of", "split_value", "sweep_dims",
+    "thread_count", "train", "unknown", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 import xarray as xr
-from scipy import optimize
-from scipy.stats import qmc
 
 from cogloop import storage
 from cogloop.arrays import Array
@@ -20,7 +18,6 @@ from cogloop.errors import InputError, located
 from cogloop.execution.store import MemoryStore
 from cogloop.execution.sweep import Options, Runner
 from cogloop.interfaces.analysis import Score
-from cogloop.item_cache import sha256
 from cogloop.results import folder
 from cogloop.results.reading import problems
 from cogloop.results.search import Evaluation, search_group, standard_errors
@@ -67,7 +64,7 @@ class Search:
             self.fit = self.plan.study.fit
             with located("objective"):
                 self.fit.objective.check(self.plan.layout)
-        self.inputs = self.plan.inputs | {str(f): sha256(f) for f in self.fit.objective.files()}
+        self.plan.hash_files(self.fit.objective)
         self.ranges = {key: self._range(key, *ends) for key, ends in self.fit.bounds().items()}
         self.history: list[Evaluation] = []
         self.scores: dict[tuple[float, ...], Score | str] = {}
@@ -80,6 +77,8 @@ class Search:
         self, runner: Runner, announce: Announce = lambda line: None
     ) -> tuple[Plan, xr.Dataset]:
         """The plan with the best values, and the record of the search."""
+        from scipy.stats import qmc  # Slow to import, and `run` does not need it.
+
         sampler = qmc.LatinHypercube(len(self.ranges), rng=stream(self.fit.seed, "fit"))
         for restart, start in enumerate(sampler.random(self.fit.restarts)):
             with suppress(_Exhausted):
@@ -151,7 +150,7 @@ class Search:
         plan = Plan(
             self.scenario.override(dict(zip(self.ranges, values, strict=True))), self.plan.items
         )
-        plan.inputs |= self.inputs
+        plan.inputs |= self.plan.inputs
         return plan
 
     def _range(self, key: str, low: float, high: float) -> Range:
@@ -191,6 +190,8 @@ def fit_into(
 
 def _descend(score_at: Callable[[Array], Score], start: Array, *, smooth: bool) -> None:
     """Search the unit cube from a start: by least squares if that works, or else by simplex."""
+    from scipy import optimize
+
     first = score_at(start).residuals
     if smooth and first is not None:
 

@@ -167,6 +167,10 @@ class Items:
         item, feature = self.names[cell[0]].item(), self.features[cell[-1]].item()
         return f"item {item!r} has {self.values[cell]:g} for feature {feature!r}"
 
+    def require_vectors(self, taker: str) -> None:
+        if self.values.ndim != 2:
+            raise InputError(f"{taker} takes vectors, not items of shape {self.values.shape[1:]}")
+
     def check(self) -> None:
         """Refuse cells that are not finite, and names that are not unique."""
         if not np.isfinite(self.span).all():

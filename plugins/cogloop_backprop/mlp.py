@@ -8,7 +8,6 @@ import numpy as np
 from cogloop import (
     Array,
     Arrays,
-    InputError,
     Inputs,
     Items,
     Variable,
@@ -47,8 +46,7 @@ class MLP(Classifier):
         return {"unit": self.hidden, "target": classes, "parameter": weights}
 
     def check(self, items: Items) -> None:
-        if items.values.ndim != 2:
-            raise InputError(f"MLP takes vectors, not items of shape {items.values.shape[1:]}")
+        items.require_vectors("MLP")
         super().check(items)
 
     def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:

@@ -71,9 +71,6 @@ class _AgainstTable(_OnValue):
             check_selection(layout, self.value, dict.fromkeys(self.match.values(), 0))
         self.data.check()
 
-    def files(self) -> tuple[Path, ...]:
-        return (self.path,)
-
     @cached_property
     def data(self) -> Items:
         return Table(path=self.path, labels=tuple(self.match), features=self._columns()).items()

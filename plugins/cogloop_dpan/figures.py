@@ -12,14 +12,13 @@ from cogloop import (
     InputError,
     Layout,
     Where,
+    check_dims,
     component,
     find,
     groups_of,
     located,
     masked,
     parameter,
-    safe_name,
-    unknown,
 )
 from cogloop_basics.plotting import COLOURS, drawn_conditions, first_labels, literal, panels
 
@@ -50,9 +49,7 @@ class Weights(Figure):
         if self.stages:
             with located("stages"):
                 find(layout, f"{self.stages}/share")
-        for name in self.where:
-            if safe_name(name) not in (outer := dims[: dims.index("seed") + 1]):
-                raise InputError(unknown("dimension", name, outer), "where")
+        check_dims(self.where, dims[: dims.index("seed") + 1], "where")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:

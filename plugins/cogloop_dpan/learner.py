@@ -8,7 +8,6 @@ from cogloop import (
     Arrays,
     Block,
     Episode,
-    InputError,
     InputRange,
     Inputs,
     Items,
@@ -83,8 +82,7 @@ class DPAN(Learner):
         return min(self.max_winners or self.units, self.units)
 
     def check(self, items: Items) -> None:
-        if items.values.ndim != 2:
-            raise InputError(f"DPAN takes vectors, not items of shape {items.values.shape[1:]}")
+        items.require_vectors("DPAN")
         super().check(items)
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:

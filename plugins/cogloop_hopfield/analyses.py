@@ -12,19 +12,18 @@ import numpy as np
 from cogloop import (
     Analysis,
     Array,
-    InputError,
     Layout,
     Variable,
     Variables,
     Where,
     among,
+    check_dims,
     component,
     find,
     located,
     masked,
     parameter,
     safe_name,
-    unknown,
 )
 from cogloop_hopfield.census import KINDS
 
@@ -166,10 +165,7 @@ class RatioClassifier(_OfRatios):
         }
 
     def declare(self, layout: Layout) -> Variables:
-        dims = census_dims(layout, self.census)
-        for name in self.learn_from:
-            if safe_name(name) not in dims:
-                raise InputError(unknown("dimension", name, dims), "learn_from")
+        check_dims(self.learn_from, census_dims(layout, self.census), "learn_from")
         return super().declare(layout)
 
     def analyse(self, trace: xr.DataTree) -> xr.Dataset:

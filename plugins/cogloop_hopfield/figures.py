@@ -10,9 +10,9 @@ import numpy as np
 
 from cogloop import (
     Figure,
-    InputError,
     Layout,
     Where,
+    check_dims,
     component,
     find,
     groups_of,
@@ -21,7 +21,6 @@ from cogloop import (
     parameter,
     safe_name,
     sweep_dims,
-    unknown,
 )
 from cogloop_basics.plotting import (
     COLOURS,
@@ -53,8 +52,7 @@ class TokensAndPrototypes(Figure):
     def check(self, layout: Layout) -> None:
         with located("patterns"):
             dims = find(layout, f"{self.patterns}/tokens").dims[:-2]
-        for name in self.where:
-            _require_dim(name, dims, "where")
+        check_dims(self.where, dims, "where")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
@@ -170,7 +168,7 @@ class Shares(_OfCensus):
     def check(self, layout: Layout) -> None:
         super().check(layout)
         if self.along:
-            _require_dim(self.along, find(layout, "runs/status").dims[:-1], "along")
+            check_dims([self.along], find(layout, "runs/status").dims[:-1], "along")
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         shares = self.latest(trace, "share").mean("seed")
@@ -205,8 +203,8 @@ class PhaseDiagram(Figure):
     def check(self, layout: Layout) -> None:
         with located("passes"):
             dims = find(layout, f"{self.passes}/good").dims
-        _require_dim(self.x, dims, "x")
-        _require_dim(self.y, tuple(dim for dim in dims if dim != safe_name(self.x)), "y")
+        check_dims([self.x], dims, "x")
+        check_dims([self.y], tuple(dim for dim in dims if dim != safe_name(self.x)), "y")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
@@ -250,11 +248,6 @@ def _panels_over(
     if len(points) < len(every):
         figure.suptitle(f"The first {len(points)} of {len(every)} panels", fontsize=9)
     return figure, [(axes, values.sel(point)) for axes, point in zip(grid, points, strict=True)]
-
-
-def _require_dim(name: str, dims: tuple[str, ...], key: str) -> None:
-    if safe_name(name) not in dims:
-        raise InputError(unknown("dimension", name, dims), key)
 
 
 def _legend(figure: matplotlib.figure.Figure, axes: Axes) -> None:

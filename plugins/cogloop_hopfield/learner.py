@@ -23,6 +23,7 @@ from cogloop import (
     Variable,
     Variables,
     component,
+    join,
     parameter,
 )
 from cogloop_hopfield.measures import (
@@ -139,8 +140,7 @@ class Hopfield(Learner):
 
     def check(self, items: Items) -> None:
         values = items.values
-        if values.ndim != 2:
-            raise InputError(f"Hopfield takes vectors, not items of shape {values.shape[1:]}")
+        items.require_vectors("Hopfield")
         if values.shape[1] > MOST_UNITS:
             raise InputError(
                 f"Hopfield takes at most {MOST_UNITS:,} features, not {values.shape[1]:,}"
@@ -180,9 +180,10 @@ class Hopfield(Learner):
             return {}
         given = []
         for token in tokens[:, None]:
-            given.append(self._responses(state, bipolar(token), block))
+            responses = self._responses(state, bipolar(token), block)
+            given.append({name: responses[name] for name in block.wanted})
             self._update(state, token, block)
-        return {name: np.concatenate([each[name] for each in given]) for name in block.wanted}
+        return join(given)
 
     def respond(self, state: Arrays, block: Block) -> Arrays:
         return self._responses(state, bipolar(block.tokens), block)

@@ -17,6 +17,7 @@ from cogloop import (
     Variable,
     Variables,
     Where,
+    check_dims,
     component,
     parameter,
     safe_name,
@@ -27,7 +28,6 @@ from cogloop_similarity.reading import Named, aligned, taken
 from cogloop_similarity.recordings import (
     Place,
     Recording,
-    check_dims,
     declared_run_dims,
     places,
 )

@@ -13,6 +13,7 @@ from cogloop import (
     InputError,
     Layout,
     Where,
+    check_dims,
     component,
     find,
     groups_of,
@@ -22,7 +23,7 @@ from cogloop import (
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.analyses import SEEDS, mean_over_seeds
-from cogloop_similarity.recordings import check_dims, places, selected
+from cogloop_similarity.recordings import places, selected
 
 if TYPE_CHECKING:
     import matplotlib.figure

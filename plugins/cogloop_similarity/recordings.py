@@ -17,7 +17,6 @@ from cogloop import (
     masked,
     safe_name,
     split_value,
-    unknown,
 )
 from cogloop_similarity.geometry import Distance, Undefined
 from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened
@@ -39,12 +38,6 @@ def run_dims(dims: tuple[str, ...], value: str) -> tuple[str, ...]:
 def declared_run_dims(layout: Layout, value: str, key: str) -> tuple[str, ...]:
     with located(key):
         return run_dims(find(layout, value).dims, value)
-
-
-def check_dims(names: Where | tuple[str, ...], dims: tuple[str, ...], key: str) -> None:
-    for name in names:
-        if safe_name(name) not in dims:
-            raise InputError(unknown("dimension", name, dict.fromkeys(dims)), key)
 
 
 def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:

@@ -14,6 +14,7 @@ from cogloop import (
     InputError,
     Layout,
     Where,
+    check_dims,
     component,
     factorise,
     groups_of,
@@ -25,7 +26,7 @@ from cogloop import (
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.geometry import Distance, Undefined
-from cogloop_similarity.recordings import Recording, check_dims, declared_run_dims, places
+from cogloop_similarity.recordings import Recording, declared_run_dims, places
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -10,6 +10,7 @@ from cogloop import (
     InputError,
     Layout,
     Where,
+    check_dims,
     component,
     find,
     located,
@@ -18,7 +19,7 @@ from cogloop import (
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.analyses import SEEDS, between_seeds
-from cogloop_similarity.recordings import check_dims, places, selected
+from cogloop_similarity.recordings import places, selected
 
 if TYPE_CHECKING:
     import matplotlib.figure

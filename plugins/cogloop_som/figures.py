@@ -17,6 +17,7 @@ from cogloop import (
     Layout,
     Where,
     among,
+    check_dims,
     component,
     conditions,
     factorise,
@@ -55,9 +56,7 @@ class MapFigure(Figure):
     def check(self, layout: Layout) -> None:
         with located("map"):
             dims = find(layout, f"{self.map}/valleys").dims
-        for name in self.where:
-            if safe_name(name) not in dims:
-                raise InputError(unknown("dimension", name, dims), "where")
+        check_dims(self.where, dims, "where")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:

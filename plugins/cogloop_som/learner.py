@@ -18,6 +18,7 @@ from cogloop import (
     Variable,
     Variables,
     component,
+    join,
     parameter,
 )
 from cogloop_som.activity import Activity, DistanceActivity
@@ -110,8 +111,7 @@ class SOM(SupervisedLearner):
             raise InputError(f"must not be above sigma_start ({self.sigma_start:g})", "sigma_end")
 
     def check(self, items: Items) -> None:
-        if items.values.ndim != 2:
-            raise InputError(f"a SOM takes vectors, not items of shape {items.values.shape[1:]}")
+        items.require_vectors("a SOM")
         super().check(items)
         features = len(items.features)
         if self.gains and len(self.gains) != features:
@@ -218,7 +218,7 @@ class SOM(SupervisedLearner):
         for trial in tiles(len(block), 1):
             pieces.append(self._respond(som, block.tokens[trial], block))
             learn(trial)
-        return _joined(pieces)
+        return join(pieces)
 
     def _respond(self, som: Map, tokens: Array, block: Block) -> Arrays:
         attention = self._attention(block)
@@ -228,7 +228,7 @@ class SOM(SupervisedLearner):
             Responses(som, tokens[rows], self.activity, attention)
             for rows in tiles(len(tokens), length)
         )
-        return _joined([{name: getattr(part, name) for name in block.wanted} for part in parts])
+        return join([{name: getattr(part, name) for name in block.wanted} for part in parts])
 
     def _attention(self, block: Block) -> Attention:
         return Attention(block.inhibition, block.memory, self._steps)
@@ -246,7 +246,3 @@ class SOM(SupervisedLearner):
             sigma_start=self.sigma_start,
             sigma_end=self.sigma_end,
         )
-
-
-def _joined(pieces: list[Arrays]) -> Arrays:
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 from cogloop.arrays import Array, Variable, Variables, safe_name
@@ -42,6 +41,13 @@ def check_selection(layout: Layout, value: str, names: Iterable[str]) -> None:
     for name in names:
         if safe_name(name) not in known:
             raise InputError(unknown("coordinate", name, known))
+
+
+def check_dims(names: Iterable[str], dims: Collection[str], key: str) -> None:
+    """Refuse names, given under `key`, that are not among these dimensions."""
+    for name in names:
+        if safe_name(name) not in dims:
+            raise InputError(unknown("dimension", name, dict.fromkeys(dims)), key)
 
 
 def split_value(value: str) -> tuple[str, str]:
@@ -109,7 +115,3 @@ class Objective(Component, ABC):
 
     @abstractmethod
     def score(self, trace: xr.DataTree) -> Score: ...
-
-    def files(self) -> tuple[Path, ...]:
-        """The files that it reads, whose hashes go into the trace."""
-        return ()

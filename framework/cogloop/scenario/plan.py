@@ -157,12 +157,16 @@ class Plan:
             named[file if name in named else name] = digest
         return named
 
+    def hash_files(self, specs: object) -> None:
+        """Count every file that their parameters name as an input."""
+        for part in _parts(specs):
+            if isinstance(part, Path) and str(part) not in self.inputs and part.is_file():
+                self.inputs[str(part)] = sha256(part)
+
     def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
         self.data[repr(items)] = None
         self.inputs |= hashes
-        for part in _parts((experiment, self.study.analyses)):
-            if isinstance(part, Path) and str(part) not in self.inputs and part.is_file():
-                self.inputs[str(part)] = sha256(part)
+        self.hash_files((experiment, self.study.analyses))
         if hashes:
             self.reading_files.add(repr(experiment.stimulus))
         for name, probe in experiment.probes.items():

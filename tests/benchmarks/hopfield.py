@@ -1,92 +1,80 @@
-"""Time the Hopfield net beside a plain implementation, on one thread, and check that they agree.
+"""The Hopfield net beside a plain implementation, which costs what the thesis's listing costs.
 
-Usage: python tests/benchmarks/hopfield.py BASELINE.py
-
-BASELINE.py costs what the thesis's listing costs. It has a class `Hopfield(units, rng)` with `w`
-(receiver, sender), `fit(tokens)`, which gives the epochs run, and `probe(start)`, which gives
-whether it settled, its steps and its last state, first.
+The baseline has a class `Hopfield(units, rng)` with `w` (receiver, sender), `fit(tokens)`, which
+gives the epochs run, and `probe(start)`, which gives whether it settled, its steps and its last
+state, first.
 """
 
-import os
-import runpy
-import sys
-import time
-from collections import Counter
+from functools import partial
 
 import numpy as np
+from harness import Check, Lap, baseline, race, versus
 
 import cogloop
 from cogloop_hopfield import Hopfield, Prototypes
 
-TRAINING_TARGET = 15
-# Units, classes, tokens of each, data sets, and the target for probing.
-NETS = {
-    "A": (100, 1, 50, 5, 400),
-    "F": (400, 2, 50, 2, 30),
-    "small": (36, 2, 6, 3, None),
-    "odd": (731, 3, 7, 1, None),
-}
+# Units, classes, tokens of each, data sets, and the targets for training and probing.
+NETS = [
+    (36, 2, 6, 3, None, None),
+    (100, 1, 50, 3, 25, 700),
+    (400, 2, 50, 1, 25, 60),
+    (731, 3, 7, 1, None, None),
+]
 PLAIN_PROBES, PROBES = 100, 5000
+once = partial(race, turns=1, seconds=0, warm_up=False)
+briefly = partial(race, seconds=0.3)
 
 
-def timed(work, *arguments, repeats=1, **keywords):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work(*arguments, **keywords)
-        times.append(time.process_time() - start)
-    return float(np.median(times)), result
+def tokens_of(sizes, seed):
+    return Prototypes(**sizes).items(seed).values.astype(float)
 
 
-def measure(baseline, sizes, seed):
-    """Seconds an epoch and seconds a probe, for both, and the outcomes that differ."""
-    rng, units = np.random.default_rng(seed), sizes["units"]
-    tokens = Prototypes(**sizes).items(seed).values.astype(float)
-    plain = baseline["Hopfield"](units, rng)
-    plain_training, plain_epochs = timed(plain.fit, tokens)
-    training, model = timed(cogloop.train, Hopfield(), tokens, seed=seed, repeats=3)
-    # Either may stop early. A scenario with the same seed repeats the run, and records its length.
-    study = {"stimulus": {"kind": "prototypes", **sizes}, "learner": "hopfield", "seeds": [seed]}
-    epochs = cogloop.run(study)["runs/epochs"].item()
-
-    plain.w = model.state["weights"].values
-    starts = rng.choice([-1.0, 1.0], (PROBES, units))
-    plain_probing, expected = timed(lambda: [plain.probe(each) for each in starts[:PLAIN_PROBES]])
-    probing, given = timed(model.respond, starts, repeats=3)
-    outcomes = zip(*(given[name].values for name in ("settled", "steps", "state")), strict=True)
-    differing = sum(
-        not all(map(np.array_equal, ours, theirs))
-        for ours, theirs in zip(outcomes, expected, strict=False)
-    )
-    return {
-        "plain epoch": plain_training / plain_epochs,
-        "epoch": training / epochs,
-        "plain probe": plain_probing / PLAIN_PROBES,
-        "probe": probing / PROBES,
-        "differing": differing,
-    }
+def laps(times):
+    ours, theirs = np.mean(times, axis=0)
+    return Lap("cogloop", ours), Lap("baseline", theirs)
 
 
-def main(path):
-    baseline, passed = runpy.run_path(path), True
-    first, _ = timed(lambda: cogloop.train(Hopfield(), np.eye(4)).respond(np.eye(4)))
-    print(f"first call, loading or compiling: {first:.2f} s")
-    for name, (units, classes, tokens, seeds, target) in NETS.items():
-        total = Counter()
-        for seed in range(seeds):
+def training(plain, sizes, seeds, target):
+    """The two draw different noise, so they are compared by the features that they hold stable."""
+    times, stable = [], []
+    for seed in range(seeds):
+        tokens = tokens_of(sizes, seed)
+        net = plain["Hopfield"](sizes["units"], np.random.default_rng(seed))
+        (peer,) = once({"baseline": partial(net.fit, tokens)})
+        (ours,) = briefly({"cogloop": partial(cogloop.train, Hopfield(), tokens, seed=seed)})
+        # Either may stop early. A scenario with the same seed repeats the run, and has its length.
+        study = {"stimulus": {"kind": "prototypes", **sizes}, "learner": "hopfield"}
+        epochs = cogloop.run(study | {"seeds": [seed]})["runs/epochs"].item()
+        times.append((ours.seconds / epochs, peer.seconds / peer.answer))
+        both = (ours.answer.arrays["weights"], net.w)
+        stable.append([np.mean(tokens @ weights.T * tokens > 0) for weights in both])
+    our_share, their_share = np.mean(stable, axis=0)
+    text = f"{our_share:.1%} of features stable, against {their_share:.1%}"
+    return versus(*laps(times), check=Check(text, our_share > their_share - 0.01), target=target)
+
+
+def probing(plain, sizes, seeds, target):
+    times, differing = [], 0
+    for seed in range(seeds):
+        rng = np.random.default_rng(seed)
+        model = cogloop.train(Hopfield(), tokens_of(sizes, seed), seed=seed)
+        net = plain["Hopfield"](sizes["units"], rng)
+        net.w, starts = model.arrays["weights"], rng.choice([-1.0, 1.0], (PROBES, sizes["units"]))
+        (peer,) = once({"baseline": partial(list, map(net.probe, starts[:PLAIN_PROBES]))})
+        (ours,) = briefly({"cogloop": partial(model.respond, starts)})
+        times.append((ours.seconds / PROBES, peer.seconds / PLAIN_PROBES))
+        given = (ours.answer[name].values for name in ("settled", "steps", "state"))
+        for expected, *outcome in zip(peer.answer, *given, strict=False):
+            differing += not all(map(np.array_equal, outcome, expected))
+    check = Check(f"{differing} differ" if differing else "identical", not differing)
+    return versus(*laps(times), check=check, target=target)
+
+
+def cases(options):
+    if not (plain := baseline(options)):
+        return
+    for number, (name, work) in enumerate({"an epoch": training, "a probe": probing}.items()):
+        for units, classes, tokens, seeds, *targets in NETS:
             sizes = {"units": units, "classes": classes, "tokens": tokens}
-            total.update(measure(baseline, sizes, seed))
-        print(f"{name}: {units} units, {classes} x {tokens} tokens")
-        for work, wanted in (("epoch", TRAINING_TARGET), ("probe", target)):
-            slow, fast = (total[each] / seeds * 1e6 for each in (f"plain {work}", work))
-            print(f"  {work}: baseline {slow:,.0f} µs, cogloop {fast:,.1f} µs, {slow / fast:.0f}x")
-            passed &= target is None or slow / fast >= wanted
-        print(f"  outcomes that differ: {total['differing']} of {seeds * PLAIN_PROBES}")
-        passed &= not total["differing"]
-    return passed
-
-
-if __name__ == "__main__":
-    os.environ["COGLOOP_THREADS"] = "1"
-    with cogloop.one_blas_thread():
-        sys.exit(0 if main(*sys.argv[1:]) else "short of a target, or the outcomes differ")
+            title = f"{name}, {units} units, {classes} x {tokens} tokens"
+            yield title, partial(work, plain, sizes, seeds, targets[number])

@@ -126,6 +126,7 @@ class _PhaseRun:
         self.judged = 0
         """The samples of the stopping rule's probe that are old news."""
         self.history: list[float] = []
+        self.scratch: dict[str, Any] = {}
 
     def progress(self) -> dict[str, Any]:
         streams = [rng.bit_generator.state for rng in (self.order_rng, self.learner_rng)]
@@ -158,7 +159,7 @@ class _PhaseRun:
     def _stage(self, stage: Stage, inputs: Inputs, *, may_stop: bool) -> None:
         clock, learner, state = self.clock, self.model.learner, self.model.arrays
         simulation, learning = self.simulation, self.phase.learn
-        clock.stage = stage.name
+        clock.stage, self.scratch = stage.name, {}
         if learning:
             rng = stream(self.model.seed, "inputs", self.name, stage.name)
             inputs = learner.stage_inputs(state, stage, inputs, rng)
@@ -196,6 +197,7 @@ class _PhaseRun:
                 epoch=epoch,
                 start=start,
                 epoch_length=trials,
+                scratch=self.scratch,
             )
             responses = self.model.present(block, learning=self.phase.learn)
             clock.trial += stop - start

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from cogloop_hopfield.settling import Dynamics, Outcomes
 
 MOST_UNITS = 10_000
+POOL = 64
+"""Trials whose net inputs come from one matrix product, when there are many items."""
 TIES = {"on": 1, "off": -1, "keep": 0}
 
 
@@ -172,17 +174,19 @@ class Hopfield(Learner):
         return self.rule == "thermal" and not state["mistakes"]
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
-        tokens = bipolar(block.tokens).astype(np.float64)
         if self.rule == "thermal" and block.start == 0:
             state["mistakes"][()] = 0
+        rows = block.rows
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(block.inputs)))
         if not block.wanted:
-            self._update(state, tokens, block)
+            self._update(state, rows, block)
             return {}
         given = []
-        for token in tokens[:, None]:
-            responses = self._responses(state, bipolar(token), block)
+        for row in rows[:, None]:
+            responses = self._responses(state, bipolar(block.inputs.values[row]), block)
             given.append({name: responses[name] for name in block.wanted})
-            self._update(state, token, block)
+            self._update(state, row, block)
         return join(given)
 
     def respond(self, state: Arrays, block: Block) -> Arrays:
@@ -193,25 +197,41 @@ class Hopfield(Learner):
         done = epoch / epochs
         return 1 / (1 + 100 * done) if self.annealing == "inverse" else 1 - done
 
-    def _update(self, state: Arrays, tokens: Array, block: Block) -> None:
+    def _update(self, state: Arrays, rows: Array, block: Block) -> None:
         from cogloop_hopfield import rules
 
         weights = state["weights"]
+        if self.rule == "thermal":
+            state["mistakes"] += self._anneal(weights, rows, block)
+            return
+        tokens = bipolar(block.inputs.values[rows]).astype(np.float64)
         if self.rule == "hebbian":
             rules.hebbian(weights, tokens, self.self_connections)
-        elif self.rule == "pseudo-inverse":
-            rules.pseudo_inverse(weights, state["diagonal"], tokens, self.self_connections)
         else:
-            left = self.cooling(block.epoch, block.stage.epochs)
-            heat = rules.Heat(
-                rate=self.rate * left,
-                temperature=self.temperature * left + 1,
-                noise=len(weights) / 10 if self.noise is None else self.noise,
-                by_sender=self.thermal_factor == "sender",
-                self_connections=self.self_connections,
-            )
-            draws = rules.noise_draws(block.rng, *tokens.shape)
-            state["mistakes"] += rules.thermal(weights, tokens, heat, draws)
+            rules.pseudo_inverse(weights, state["diagonal"], tokens, self.self_connections)
+
+    def _anneal(self, weights: Array, rows: Array, block: Block) -> int:
+        from cogloop_hopfield.rules import Heat, Pool, noise_draws, thermal
+
+        left, units = self.cooling(block.epoch, block.stage.epochs), len(weights)
+        heat = Heat(
+            rate=self.rate * left,
+            temperature=self.temperature * left + 1,
+            noise=units / 10 if self.noise is None else self.noise,
+            by_sender=self.thermal_factor == "sender",
+            self_connections=self.self_connections,
+        )
+        values, draws = block.inputs.values, noise_draws(block.rng, len(rows), units)
+        # A mistake costs more in a larger pool, so only a few items are kept in one for good.
+        if len(values) <= POOL + units:
+            if "pool" not in block.scratch:
+                block.scratch["pool"] = Pool.of(weights, bipolar(values))
+            return thermal(weights, block.scratch["pool"], rows, heat, draws)
+        mistakes = 0
+        for first in range(0, len(rows), POOL):
+            pool = Pool.of(weights, bipolar(values[rows[first : first + POOL]]))
+            mistakes += thermal(weights, pool, np.arange(len(pool.tokens)), heat, draws[first:])
+        return mistakes
 
     def _responses(self, state: Arrays, tokens: Array, block: Block) -> Arrays:
         from cogloop_hopfield.settling import Dynamics, settle

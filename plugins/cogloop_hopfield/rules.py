@@ -9,9 +9,7 @@ from cogloop import Array, jit
 
 GRID = 2.0**32
 """Thermal weights are multiples of 1 / GRID. Their sums are then exact in float64, in any order,
-so net inputs can be found for many trials at once without changing any result."""
-LOOK_AHEAD = 64
-"""Trials whose net inputs come from one matrix product."""
+so net inputs can be found in advance and then adjusted, without changing any result."""
 NORMAL = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 """Equally likely quantiles of the Gaussian. Drawing from them is several times as fast."""
 NEGLIGIBLE = 1e-10
@@ -27,53 +25,87 @@ class Heat(NamedTuple):
     self_connections: bool
 
 
+class Pool(NamedTuple):
+    """Tokens whose net inputs are kept up to date as the weights change."""
+
+    tokens: Array
+    by_unit: Array
+    """The tokens again, over (unit, token)."""
+    net_inputs: Array
+    """Over (unit, token) too."""
+
+    @staticmethod
+    def of(weights: Array, tokens: Array) -> "Pool":
+        return Pool(tokens, np.array(tokens.T, np.float32, order="C"), weights @ tokens.T)
+
+
 def noise_draws(rng: np.random.Generator, trials: int, units: int) -> Array:
     """Indices into NORMAL. Each trial takes whole words of the stream, wherever blocks are cut."""
     return np.asarray(rng.bit_generator.random_raw((trials, -(-units // 4)))).view(np.uint16)
 
 
 @jit
-def thermal(weights: Array, tokens: Array, heat: Heat, draws: Array) -> int:
-    """Learn each token in turn (4.1 to 4.3), and count those that the net got wrong."""
-    mistakes = 0
-    for first in range(0, len(tokens), LOOK_AHEAD):
-        ahead = tokens[first : first + LOOK_AHEAD]
-        net_inputs = ahead @ weights.T
-        for trial in range(len(ahead)):
-            x, h, wrong = ahead[trial], net_inputs[trial], False
-            for i in range(len(x)):
-                h[i] += heat.noise * NORMAL[draws[first + trial, i]]
-            for i in range(len(x)):
-                wrong |= (h[i] >= 0) != (x[i] > 0)
-            if wrong:
-                mistakes += 1
-                correct(weights, x, h, heat, ahead[trial + 1 :], net_inputs[trial + 1 :])
+def thermal(weights: Array, pool: Pool, rows: Array, heat: Heat, draws: Array) -> int:
+    """Learn these rows of the pool in turn (4.1 to 4.3), and count those that the net got wrong."""
+    mistakes, h = 0, np.empty(len(weights))
+    for trial, row in enumerate(rows):
+        x, net_input, wrong = pool.tokens[row], pool.net_inputs[:, row], False
+        for i in range(len(x)):
+            h[i] = net_input[i] + heat.noise * NORMAL[draws[trial, i]]
+        for i in range(len(x)):
+            wrong |= (h[i] >= 0) != (x[i] > 0)
+        if wrong:
+            mistakes += 1
+            correct(weights, pool, x, h, heat)
     return mistakes
 
 
 @jit
-def correct(weights: Array, x: Array, h: Array, heat: Heat, later: Array, later_h: Array) -> None:
-    """Δw_ij = rate (x_i - y_i) x_j exp(-|h| / T) (4.3), carried into the later trials' inputs.
+def correct(weights: Array, pool: Pool, x: Array, h: Array, heat: Heat) -> None:
+    """Δw_ij = rate (x_i - y_i) x_j exp(-|h| / T) (4.3), carried into the pool's net inputs.
 
     Where unit i is wrong x_i - y_i is 2 x_i, so the change is an outer product, `to` by `sent`.
     """
-    sent = x.copy()
-    if heat.by_sender:
+    # Once the net has cooled, most senders' steps would round to nothing.
+    farthest = heat.temperature * np.log(8 * heat.rate * GRID) if heat.by_sender else np.inf
+    sent, reach = np.zeros(len(x)), np.zeros(len(pool.tokens))
+    senders = indices(np.abs(h) < farthest)
+    for j in senders:
+        sent[j] = x[j] * step_size(h[j], heat) if heat.by_sender else x[j]
+    add_rows(pool.by_unit, senders, sent, reach)
+    for i in indices((h >= 0) != (x > 0)):
+        to = x[i] if heat.by_sender else x[i] * step_size(h[i], heat)
+        left_out = 0.0 if heat.self_connections else sent[i]
         for j in range(len(x)):
-            sent[j] *= step_size(h[j], heat)
-    reach = np.zeros(len(later))
-    for trial in range(len(later)):
-        for j in range(len(x)):
-            reach[trial] += sent[j] * later[trial, j]
-    for i in range(len(x)):
-        if (h[i] >= 0) != (x[i] > 0):
-            to = x[i] if heat.by_sender else x[i] * step_size(h[i], heat)
-            left_out = 0.0 if heat.self_connections else sent[i]
-            for j in range(len(x)):
-                weights[i, j] += to * sent[j]
-            weights[i, i] -= to * left_out
-            for trial in range(len(later)):
-                later_h[trial, i] += to * (reach[trial] - left_out * later[trial, i])
+            weights[i, j] += to * sent[j]
+        weights[i, i] -= to * left_out
+        for row in range(len(reach)):
+            pool.net_inputs[i, row] += to * (reach[row] - left_out * pool.by_unit[i, row])
+
+
+@jit
+def add_rows(rows: Array, chosen: Array, factors: Array, total: Array) -> None:
+    """total += factors[chosen] @ rows[chosen], four rows to a pass."""
+    fours = len(chosen) - len(chosen) % 4
+    for n in range(0, fours, 4):
+        a, b, c, d = chosen[n], chosen[n + 1], chosen[n + 2], chosen[n + 3]
+        p, q, r, s = factors[a], factors[b], factors[c], factors[d]
+        for i in range(len(total)):
+            total[i] += p * rows[a, i] + q * rows[b, i] + r * rows[c, i] + s * rows[d, i]
+    for a in chosen[fours:]:
+        p = factors[a]
+        for i in range(len(total)):
+            total[i] += p * rows[a, i]
+
+
+@jit
+def indices(chosen: Array) -> Array:
+    """`np.flatnonzero` without a branch, which the processor would often guess wrong."""
+    found, count = np.empty(len(chosen), np.uint32), np.uint64(0)
+    for i in range(len(chosen)):
+        found[count] = i
+        count += np.uint64(chosen[i])
+    return found[:count]
 
 
 @jit

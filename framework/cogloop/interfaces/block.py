@@ -1,7 +1,7 @@
 """What a learner is shown. Of all the labels, only its target is here."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -67,6 +67,8 @@ class Block:
     start: int = 0
     """Trials of this epoch before this block."""
     epoch_length: int = 0
+    scratch: dict[str, Any] = attrs.field(factory=dict)
+    """Where a learner may keep work from one block of a stage to the next. It is never saved."""
 
     def __len__(self) -> int:
         return len(self.source)

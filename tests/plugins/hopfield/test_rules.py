@@ -21,8 +21,8 @@ def plain_epoch(w, tokens, rate, temperature, noise, factor, self_connections=Fa
     for x, added in zip(tokens, noise, strict=True):
         h = w @ x + added
         y = np.where(h >= 0, 1, -1)
-        damping = np.exp(-np.abs(h) / temperature)
-        w += rate * np.outer(x - y, x) * (damping if factor == "sender" else damping[:, None])
+        step = np.rint(2 * rate * np.exp(-np.abs(h) / temperature) * 2**32) / 2**32
+        w += np.outer((x - y) / 2, x) * (step if factor == "sender" else step[:, None])
         mistakes += (x != y).any()
         if not self_connections:
             np.fill_diagonal(w, 0)
@@ -46,28 +46,37 @@ def test_one_thermal_update_by_hand(factor, to_first):
     ("annealing", "left"),
     [("inverse", lambda e: 1 / (1 + 100 * e / 6)), ("linear", lambda e: 1 - e / 6)],
 )
-def test_training_follows_the_plain_rule(factor, annealing, left):
-    tokens = patterns(70, 23)
+@pytest.mark.parametrize("count", [70, 150], ids=["one pool", "many pools"])
+def test_training_follows_the_plain_rule(factor, annealing, left, count):
+    tokens = patterns(count, 23)
     learner = Hopfield(thermal_factor=factor, annealing=annealing, noise=0)
     plain = weights_of(learner, tokens, epochs=0).copy()
     assert (plain.min(), plain.max()) == pytest.approx((0, 1), abs=0.01)
     for epoch in range(6):
-        plain_epoch(plain, tokens, left(epoch), 128 * left(epoch) + 1, np.zeros(70), factor)
+        plain_epoch(plain, tokens, left(epoch), 128 * left(epoch) + 1, np.zeros(count), factor)
     learned = weights_of(learner, tokens, epochs=6, order="fixed")
-    np.testing.assert_allclose(learned, plain, atol=1e-6)
+    np.testing.assert_allclose(learned, plain, atol=1e-9)
 
 
-@given(st.integers(1, 40), st.integers(1, 150), st.booleans(), st.booleans())
-def test_a_noisy_epoch_follows_the_plain_rule(units, count, by_sender, self_connections):
+@given(
+    st.integers(1, 40),
+    st.integers(1, 150),
+    st.sampled_from([0.2, 20]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_a_noisy_epoch_follows_the_plain_rule(units, count, heated, by_sender, self_connections):
     rng, tokens = np.random.default_rng(units), patterns(count, units).astype(float)
     fast = rng.random((units, units)) * (1 - np.eye(units))
     plain, draws = fast.copy(), rules.noise_draws(rng, count, units)
-    heat = rules.Heat(0.3, 20.0, 2.0, by_sender, self_connections)
+    heat = rules.Heat(0.3, float(heated), 2.0, by_sender, self_connections)
     noise = 2 * rules.NORMAL[draws[:, :units]].astype(float)
     factor = "sender" if by_sender else "receiver"
-    expected = plain_epoch(plain, tokens, 0.3, 20, noise, factor, self_connections)
-    assert rules.thermal(fast, tokens, heat, draws) == expected
-    np.testing.assert_allclose(fast, plain, atol=1e-7)
+    expected = plain_epoch(plain, tokens, 0.3, heated, noise, factor, self_connections)
+    pool = rules.Pool.of(fast, tokens)
+    assert rules.thermal(fast, pool, np.arange(count), heat, draws) == expected
+    np.testing.assert_allclose(pool.net_inputs, fast @ tokens.T, atol=1e-9)
+    np.testing.assert_allclose(fast, plain, atol=1e-9)
 
 
 def test_noise_has_a_tenth_of_the_units_as_its_deviation():

@@ -30,6 +30,11 @@ def jit(function: Function, **options: Any) -> Function:
     return cast(Function, _compile(function, **options))
 
 
+def tight(function: Function, **options: Any) -> Function:
+    """`jit` for a function that neither makes nor returns arrays, so need not count references."""
+    return jit(function, _nrt=False, **options)
+
+
 class EpisodeKernel:
     """A learner's loop `(inhibit, settings, *arguments)`, written once for every inhibition.
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, Episode, EpisodeKernel, jit
+from cogloop import Array, Episode, EpisodeKernel, tight
+from cogloop_basics.kernels import add_rows, copy, find_nonzero
 from cogloop_dpan.learner import DOMINANT
 
 FIRST_TEST = 6
@@ -24,6 +25,9 @@ class Net(NamedTuple):
     earlier_weights: Array
     by_feature: Array
     """The weights transposed, so that one feature's reach all units in a row."""
+    x: Array
+    on: Array
+    """Room for an input, and for the indices of its features that are on."""
 
 
 class Rule(NamedTuple):
@@ -46,19 +50,17 @@ class Record(NamedTuple):
     dominant: Array
 
 
-@jit
-def net_input(by_feature: Array, episode: Episode) -> None:
-    """y = Wᵀx (3.2), a feature at a time, since most of a cue is usually zero."""
-    activity = episode.activity
-    activity.fill(0)
-    for i in range(len(episode.cue)):
-        x = episode.gains[i] * episode.cue[i]
-        if x:
-            for unit in range(len(activity)):
-                activity[unit] += by_feature[i, unit] * x
+@tight
+def net_input(net: Net, episode: Episode) -> None:
+    """y = Wᵀx (3.2), from the features that are on, since most of a cue is usually zero."""
+    x, on = net.x, net.on
+    for i in range(len(x)):
+        x[i] = episode.gains[i] * episode.cue[i]
+    episode.activity.fill(0)
+    add_rows(net.by_feature, on[: find_nonzero(x, on)], x, episode.activity)
 
 
-@jit
+@tight
 def closeness(weights: Array, episode: Episode) -> None:
     for unit in range(len(weights)):
         episode.activity[unit] = 0
@@ -66,19 +68,19 @@ def closeness(weights: Array, episode: Episode) -> None:
             episode.activity[unit] -= (weights[unit, i] - episode.cue[i]) ** 2
 
 
-@jit
+@tight
 def take_all(activity: Array, barred: Array) -> int:
     """The first of the most active units that are not barred, or -1 if all are."""
+    for unit in range(len(activity)):
+        activity[unit] = -np.inf if barred[unit] else activity[unit]
     winner, most = -1, -np.inf
     for unit in range(len(activity)):
-        if barred[unit]:
-            activity[unit] = -np.inf
-        elif activity[unit] > most:
-            winner, most = unit, activity[unit]
+        winner = unit if activity[unit] > most else winner
+        most = max(most, activity[unit])
     return winner
 
 
-@jit
+@tight
 def difference(a: Array, b: Array) -> float:
     """The mean absolute difference."""
     total = 0.0
@@ -87,14 +89,7 @@ def difference(a: Array, b: Array) -> float:
     return total / len(a)
 
 
-@jit
-def copy(source: Array, target: Array) -> None:
-    """Several times as fast as a slice assignment, which must allow for overlap."""
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-@jit
+@tight
 def update(weights: Array, token: Array, rate: float) -> float:
     """Δw = rate (z - w) (3.1). Gives the L1 size of the change."""
     size = 0.0
@@ -105,7 +100,7 @@ def update(weights: Array, token: Array, rate: float) -> float:
     return size
 
 
-@jit
+@tight
 def gradient_is_flat(net: Net, unit: int, change: float, rule: Rule) -> bool:
     """The thesis's test: the sizes of the unit's last three updates lie on a line."""
     last, before_last = net.changes[unit, 0], net.changes[unit, 1]
@@ -115,7 +110,7 @@ def gradient_is_flat(net: Net, unit: int, change: float, rule: Rule) -> bool:
     )
 
 
-@jit
+@tight
 def drift_has_ended(net: Net, unit: int, rule: Rule) -> bool:
     """At the end of each window of wins, the weights are about where they were at its start."""
     if net.rate[unit] == 0 or net.wins[unit] % rule.drift_window:
@@ -123,7 +118,7 @@ def drift_has_ended(net: Net, unit: int, rule: Rule) -> bool:
     return difference(net.weights[unit], net.earlier_weights[unit]) <= rule.drift_limit
 
 
-@jit
+@tight
 def learn(net: Net, unit: int, token: Array, rule: Rule) -> bool:
     """Move the winner towards the token, and say whether it has settled, which freezes it."""
     change = 0.0
@@ -149,12 +144,13 @@ def episodes(
     settings: Any,
     net: Net,
     rule: Rule,
-    tokens: Array,
+    items: Array,
+    rows: Array,
     episode: Episode,
     record: Record,
 ) -> None:
-    for trial in range(len(tokens)):
-        token = tokens[trial]
+    for trial in range(len(rows)):
+        token = items[rows[trial]]
         copy(token, episode.cue)
         episode.gains.fill(1)
         episode.barred.fill(False)
@@ -162,7 +158,7 @@ def episodes(
             if rule.nearest and step == 0:
                 closeness(net.weights, episode)
             else:
-                net_input(net.by_feature, episode)
+                net_input(net, episode)
             winner = take_all(episode.activity, episode.barred)
             if winner < 0:
                 break

@@ -105,16 +105,18 @@ class DPAN(Learner):
     def _episodes(self, state: Arrays, block: Block, *, learning: bool) -> Arrays:
         from cogloop_dpan.episode import Net, Record, Rule, episodes
 
-        tokens = np.ascontiguousarray(block.tokens, dtype=np.float64)
-        tokens.flags.writeable = False
-        trials, features = tokens.shape
-        rows = {name: trials * (name in block.wanted) for name in Record._fields}
+        items, rows = block.inputs.values, np.array(block.indices, dtype=np.int64)
+        if items.dtype != np.float64 or not items.flags.c_contiguous:
+            items, rows = np.ascontiguousarray(block.tokens, np.float64), np.arange(len(rows))
+        items = items.view()
+        items.flags.writeable, features = False, items.shape[1]
+        kept = {name: len(rows) * (name in block.wanted) for name in Record._fields}
         record = Record(
-            winner=np.zeros(rows["winner"], dtype=np.int32),
-            answers=np.full((rows["answers"], self._steps), -1, dtype=np.int32),
-            mismatch=np.zeros(rows["mismatch"]),
-            residual=np.zeros((rows["residual"], features)),
-            dominant=np.zeros((rows["dominant"], 2, features), dtype=bool),
+            winner=np.zeros(kept["winner"], dtype=np.int32),
+            answers=np.full((kept["answers"], self._steps), -1, dtype=np.int32),
+            mismatch=np.zeros(kept["mismatch"]),
+            residual=np.zeros((kept["residual"], features)),
+            dominant=np.zeros((kept["dominant"], 2, features), dtype=bool),
         )
         rule = Rule(
             learning=learning,
@@ -126,6 +128,7 @@ class DPAN(Learner):
             drift_limit=self.drift_limit,
         )
         episode = Episode.blank(features, self.units)
-        net = Net(**state, by_feature=state["weights"].T.copy())
-        episodes(block.inhibition, block.memory, net, rule, tokens, episode, record)
+        room = {"x": np.zeros(features), "on": np.zeros(features, dtype=np.uint32)}
+        net = Net(**state, **room, by_feature=state["weights"].T.copy())
+        episodes(block.inhibition, block.memory, net, rule, items, rows, episode, record)
         return record._asdict()

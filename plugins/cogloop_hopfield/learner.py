@@ -176,14 +176,11 @@ class Hopfield(Learner):
     def learn(self, state: Arrays, block: Block) -> Arrays:
         if self.rule == "thermal" and block.start == 0:
             state["mistakes"][()] = 0
-        rows = block.rows
-        if isinstance(rows, slice):
-            rows = np.arange(*rows.indices(len(block.inputs)))
         if not block.wanted:
-            self._update(state, rows, block)
+            self._update(state, block.indices, block)
             return {}
         given = []
-        for row in rows[:, None]:
+        for row in block.indices[:, None]:
             responses = self._responses(state, bipolar(block.inputs.values[row]), block)
             given.append({name: responses[name] for name in block.wanted})
             self._update(state, row, block)

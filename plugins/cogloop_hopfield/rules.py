@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from cogloop import Array, jit
+from cogloop_basics.kernels import add_rows, find_nonzero
 
 GRID = 2.0**32
 """Thermal weights are multiples of 1 / GRID. Their sums are then exact in float64, in any order,
@@ -69,11 +70,12 @@ def correct(weights: Array, pool: Pool, x: Array, h: Array, heat: Heat) -> None:
     # Once the net has cooled, most senders' steps would round to nothing.
     farthest = heat.temperature * np.log(8 * heat.rate * GRID) if heat.by_sender else np.inf
     sent, reach = np.zeros(len(x)), np.zeros(len(pool.tokens))
-    senders = indices(np.abs(h) < farthest)
+    found = np.empty(len(x), np.uint32)
+    senders = found[: find_nonzero(np.abs(h) < farthest, found)]
     for j in senders:
         sent[j] = x[j] * step_size(h[j], heat) if heat.by_sender else x[j]
     add_rows(pool.by_unit, senders, sent, reach)
-    for i in indices((h >= 0) != (x > 0)):
+    for i in found[: find_nonzero((h >= 0) != (x > 0), found)]:
         to = x[i] if heat.by_sender else x[i] * step_size(h[i], heat)
         left_out = 0.0 if heat.self_connections else sent[i]
         for j in range(len(x)):
@@ -81,31 +83,6 @@ def correct(weights: Array, pool: Pool, x: Array, h: Array, heat: Heat) -> None:
         weights[i, i] -= to * left_out
         for row in range(len(reach)):
             pool.net_inputs[i, row] += to * (reach[row] - left_out * pool.by_unit[i, row])
-
-
-@jit
-def add_rows(rows: Array, chosen: Array, factors: Array, total: Array) -> None:
-    """total += factors[chosen] @ rows[chosen], four rows to a pass."""
-    fours = len(chosen) - len(chosen) % 4
-    for n in range(0, fours, 4):
-        a, b, c, d = chosen[n], chosen[n + 1], chosen[n + 2], chosen[n + 3]
-        p, q, r, s = factors[a], factors[b], factors[c], factors[d]
-        for i in range(len(total)):
-            total[i] += p * rows[a, i] + q * rows[b, i] + r * rows[c, i] + s * rows[d, i]
-    for a in chosen[fours:]:
-        p = factors[a]
-        for i in range(len(total)):
-            total[i] += p * rows[a, i]
-
-
-@jit
-def indices(chosen: Array) -> Array:
-    """`np.flatnonzero` without a branch, which the processor would often guess wrong."""
-    found, count = np.empty(len(chosen), np.uint32), np.uint64(0)
-    for i in range(len(chosen)):
-        found[count] = i
-        count += np.uint64(chosen[i])
-    return found[:count]
 
 
 @jit

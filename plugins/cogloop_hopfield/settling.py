@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogloop import Array, jit, map_tiles
+from cogloop import Array, jit, map_tiles, tight
+from cogloop_basics.kernels import copy, find_nonzero
 
 FULL_SCALE = 32767
 LANES = 32
@@ -133,17 +134,14 @@ def settle_each(net: Net, dynamics: Dynamics, outcomes: Outcomes) -> None:
             copy(state, path[later])
 
 
-@jit
+@tight
 def update_together(net: Net, dynamics: Dynamics, state: Array, h: Array, chosen: Array) -> bool:
-    """One synchronous step. Counting, rather than branching, spares wrong guesses by the CPU."""
+    """One synchronous step."""
     is_unsure, unsure, rising, falling = chosen[0], chosen[1], chosen[2], chosen[3]
-    doubt, count, rises, falls = net.doubt, 0, 0, 0
+    doubt, rises, falls = net.doubt, 0, 0
     for i in range(len(state)):
         is_unsure[i] = np.int32(state[i] * h[i]) <= doubt[i]
-    for i in range(len(state)):
-        unsure[np.uint64(count)] = i
-        count += is_unsure[i]
-    for n in range(count):
+    for n in range(find_nonzero(is_unsure, unsure)):
         i = unsure[n]
         flip = h[i] * state[i] < -doubt[i] or flips(net.weights, dynamics.tie, state, i)
         rising[rises] = falling[falls] = i
@@ -158,7 +156,7 @@ def update_together(net: Net, dynamics: Dynamics, state: Array, h: Array, chosen
     return rises + falls > 0
 
 
-@jit
+@tight
 def update_in_turn(net: Net, dynamics: Dynamics, state: Array, h: Array, sender: Array) -> bool:
     """One asynchronous sweep, in which each unit sees the changes of those before it."""
     doubt, changed = net.doubt, False
@@ -172,7 +170,7 @@ def update_in_turn(net: Net, dynamics: Dynamics, state: Array, h: Array, sender:
     return changed
 
 
-@partial(jit, fastmath=False)
+@partial(tight, fastmath=False)
 def flips(weights: Array, tie: int, state: Array, i: int) -> bool:
     """Whether unit i flips, by its float64 net input summed from left to right."""
     h = 0.0
@@ -181,7 +179,7 @@ def flips(weights: Array, tie: int, state: Array, i: int) -> bool:
     return bool((h or tie) * state[i] < 0)
 
 
-@jit
+@tight
 def send(columns: Array, senders: Array, change: int, h: Array) -> None:
     """Add to the net inputs what these senders' change brings, four columns to a pass."""
     fours = len(senders) - len(senders) % 4
@@ -195,15 +193,9 @@ def send(columns: Array, senders: Array, change: int, h: Array) -> None:
             h[i] += change * columns[a, i]
 
 
-@jit
+@tight
 def same(a: Array, b: Array) -> bool:
     differences = np.int8(0)
     for i in range(len(a)):
         differences = np.int8(differences | (a[i] ^ b[i]))
     return bool(differences == 0)
-
-
-@jit
-def copy(source: Array, target: Array) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]

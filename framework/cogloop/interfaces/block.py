@@ -73,6 +73,12 @@ class Block:
     def __len__(self) -> int:
         return len(self.source)
 
+    @property
+    def indices(self) -> Array:
+        """The row of `inputs` that each trial shows, for a learner that would not copy `tokens`."""
+        rows = self.rows
+        return np.arange(*rows.indices(len(self.inputs))) if isinstance(rows, slice) else rows
+
     @cached_property
     def tokens(self) -> Array:
         values, rows = self.inputs.values, self.rows

@@ -128,7 +128,7 @@ class DPAN(Learner):
             drift_limit=self.drift_limit,
         )
         episode = Episode.blank(features, self.units)
-        room = {"x": np.zeros(features), "on": np.zeros(features, dtype=np.uint32)}
+        room: Arrays = {"x": np.zeros(features), "on": np.zeros(features, dtype=np.uint32)}
         net = Net(**state, **room, by_feature=state["weights"].T.copy())
         episodes(block.inhibition, block.memory, net, rule, items, rows, episode, record)
         return record._asdict()

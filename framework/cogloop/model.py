@@ -67,13 +67,14 @@ class Model:
         return self._labelled(self.arrays, self.learner.declare_state()).copy(deep=True)
 
     def respond(self, items: Any, *names: str) -> xr.Dataset:
-        """The responses to some items (those named, or all), without learning."""
+        """The responses to some items (those named, or the usual ones), without learning."""
         items = self.accept(items)
         declared = self.learner.declare_responses()
         for name in names:
             if name not in declared:
                 raise InputError(unknown("response", name, declared))
-        variables = {name: declared[name].over("item") for name in names or declared}
+        names = names or self.learner.usual_responses()
+        variables = {name: declared[name].over("item") for name in names}
         if taken := [name for name in items.labels if name in variables]:
             raise InputError(f"the label {listed(taken)} has the name of a response; rename it")
         with one_blas_thread():

@@ -46,14 +46,17 @@ class State(Probe):
 class Response(Probe):
     """Presents items without learning, and records the responses."""
 
-    variable: str | tuple[str, ...] = parameter(default=(), help="which responses; left out, all")
+    variable: str | tuple[str, ...] = parameter(
+        default=(), help="which responses; left out, all but the activity of image layers"
+    )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
-        picked = pick(self.variable, learner.declare_responses(), "response")
+        names = self.variable or learner.usual_responses()
+        picked = pick(names, learner.declare_responses(), "response")
         return {name: variable.over("item") for name, variable in picked.items()}
 
     def observe(self, moment: Moment) -> Arrays:
-        names = _several(self.variable) or moment.model.learner.declare_responses()
+        names = _several(self.variable) or moment.model.learner.usual_responses()
         return moment.model.responses(moment.items.values, names)
 
 

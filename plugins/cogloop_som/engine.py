@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import reduce
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +25,16 @@ class Engine(Component, ABC):
     """
 
     family = "engine"
+    tile_cells: ClassVar[int] = 1 << 17
+    """How large a tensor of `ops` should be: here, one that stays in a core's cache."""
+
+    @property
+    def ops(self) -> Any:
+        """NumPy's functions, or others of their names, in which layers are written once."""
+        return np
+
+    def to_numpy(self, tensor: Any) -> Array:
+        return np.asarray(tensor)
 
     @abstractmethod
     def nearest(

@@ -45,6 +45,10 @@ class Learner(Component, ABC):
     def declare_responses(self) -> Variables:
         """What it gives for one item."""
 
+    def usual_responses(self) -> tuple[str, ...]:
+        """Those given when none is named. Leave out any that could fill the memory."""
+        return tuple(self.declare_responses())
+
     @abstractmethod
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         """Make the state before any learning, given what the first phase will teach."""

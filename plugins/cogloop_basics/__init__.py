@@ -5,11 +5,13 @@ from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softm
 from cogloop_basics.classics import DotPatterns, Shepard
 from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
+from cogloop_basics.images import MNIST, Images
 from cogloop_basics.leuven import Leuven
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
 from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
 from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
 from cogloop_basics.scoring import Accuracy, Agreement
+from cogloop_basics.shapes import Shapes
 from cogloop_basics.stopping import Habituation, Threshold
 from cogloop_basics.subtract import Subtract
 from cogloop_basics.summary import Summary
@@ -18,8 +20,8 @@ from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
     "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Curves", "Divide", "DotPatterns",
-    "ErrorRate", "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax",
-    "Response", "ResponseRule", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise",
-    "State", "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
-    "Value",
+    "ErrorRate", "Habituation", "Images", "Leuven", "Level", "Likelihood", "Luce", "MNIST",
+    "MeanResponse", "MinMax", "Response", "ResponseRule", "Shapes", "Shepard", "SingleOut",
+    "Softmax", "SquaredError", "Standardise", "State", "Subtract", "Summary", "Table", "Taxonomy",
+    "Threshold", "TrialRecord", "UnitLength", "Value",
 ]  # fmt: skip

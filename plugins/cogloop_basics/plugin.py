@@ -6,7 +6,10 @@ def cogloop_components() -> dict[str, dict[str, str]]:
     return {
         "stimulus": {
             "dot-patterns": "cogloop_basics:DotPatterns",
+            "images": "cogloop_basics:Images",
             "leuven": "cogloop_basics:Leuven",
+            "mnist": "cogloop_basics:MNIST",
+            "shapes": "cogloop_basics:Shapes",
             "shepard": "cogloop_basics:Shepard",
             "table": "cogloop_basics:Table",
             "taxonomy": "cogloop_basics:Taxonomy",

@@ -1,0 +1,164 @@
+"""Stimuli that are images: your own, and MNIST."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from cogloop import Array, InputError, Items, Stimulus, among, component, located, parameter
+from cogloop_basics import image_arrays, pictures
+from cogloop_basics.downloads import fetch
+from cogloop_basics.image_arrays import Album
+
+LABEL = "class"
+FULL_SCALES = (1, 255, 65535)
+MNIST_ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist"
+MNIST_SHA256 = {
+    "train-images-idx3-ubyte.gz":
+        "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+    "train-labels-idx1-ubyte.gz":
+        "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+    "t10k-images-idx3-ubyte.gz":
+        "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+    "t10k-labels-idx1-ubyte.gz":
+        "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+}  # fmt: skip
+
+
+@component
+class _ImageSet(Stimulus):
+    random = False
+
+    classes: tuple[int | str, ...] = parameter(
+        default=(), help="the classes to keep; left out, all"
+    )
+    validation: int | None = parameter(
+        default=None,
+        at_least=1,
+        help="the last so many training images stand in for the test part, to choose settings on",
+    )
+    train_per_class: int | None = parameter(
+        default=None, at_least=1, help="keep only the first so many training images of each class"
+    )
+    test_per_class: int | None = parameter(
+        default=None, at_least=1, help="keep only the first so many test images of each class"
+    )
+    size: tuple[int, ...] = parameter(
+        default=(),
+        at_least=1,
+        help="height and width, or one number for both; left out, the commonest size",
+    )
+    grey: bool = parameter(default=False, help="whether colour images are turned grey")
+    background: float = parameter(
+        default=1.0, at_least=0, at_most=1, help="the grey that shows through transparency"
+    )
+
+    def validate(self) -> None:
+        if len(self.size) > 2:
+            raise InputError("must be a height and a width, or one number for both", "size")
+
+    def _from_albums(self, albums: list[Album], files: list[Path]) -> Items:
+        """From a training album and, perhaps, a test album."""
+        if len(shapes := {album.pixels.shape[1:] for album in albums}) > 1:
+            problem = f"its training and test images differ in shape: {sorted(shapes)}"
+            raise InputError(problem, file=str(files[0]))
+        classes = np.concatenate([album.classes for album in albums])
+        first_test = len(albums[0].pixels)
+        rows, held_out = self._chosen(classes, np.arange(len(classes)) >= first_test)
+        picks = rows[rows < first_test], rows[rows >= first_test] - first_test
+        stored = np.concatenate([album.pixels[n] for album, n in zip(albums, picks, strict=False)])
+        values = self._recoded(stored.reshape(*stored.shape[:3], -1))
+        return Items(
+            values, names=rows, labels={LABEL: classes[rows]}, held_out=held_out, files=tuple(files)
+        )
+
+    def _recoded(self, stored: Array) -> Array:
+        full = next((each for each in FULL_SCALES if stored.max() <= each), 1)
+        values: Array = np.divide(stored, full, dtype=np.float32)
+        if values.shape[-1] == 4:
+            values = pictures.on_background(values, self.background)
+        if self.grey:
+            if values.shape[-1] not in (1, 3):
+                raise InputError(f"needs red, green and blue, not {values.shape[-1]} channels")
+            values = pictures.in_grey(values)
+        if self.size:
+            size = (self.size * 2)[:2]
+            image_arrays.check_size(len(values), (*size, values.shape[-1]))
+            values = np.stack([pictures.resized(each, size) for each in values])
+        return values
+
+    def _chosen(self, classes: Array, held_out: Array) -> tuple[Array, Array]:
+        """The rows to keep, and which of them form the test part."""
+        rows = np.arange(len(classes))
+        if self.validation:
+            rows = rows[~held_out]
+            if self.validation >= len(rows):
+                raise InputError(f"leaves none of the {len(rows):,} training images", "validation")
+            held_out = np.arange(len(classes)) >= rows[-self.validation]
+        if self.classes:
+            with located("classes"):
+                rows = rows[among(classes[rows], self.classes, "class")]
+        kept = [
+            rows[(classes[rows] == each) & (held_out[rows] == test)][:most]
+            for each in np.unique(classes[rows])
+            for test, most in ((False, self.train_per_class), (True, self.test_per_class))
+        ]
+        rows = np.sort(np.concatenate(kept))
+        return rows, held_out[rows]
+
+
+@component
+class MNIST(_ImageSet):
+    """60,000 training and 10,000 test images of handwritten digits, with the label `class`.
+
+    From LeCun, Cortes and Burges. The files are downloaded once, into the folder that COGLOOP_DATA
+    names or else the user's cache.
+    """
+
+    def generate(self, rng: np.random.Generator) -> Items:
+        files = [
+            fetch(f"mnist/{name}", f"{MNIST_ADDRESS}/{name}", sha256)
+            for name, sha256 in MNIST_SHA256.items()
+        ]
+        return self._from_albums(image_arrays.read_idx_albums(files), files)
+
+
+@component
+class Images(_ImageSet):
+    """Your own images, grey or colour, with values from 0 to 1 and the label `class`."""
+
+    path: Path = parameter(
+        help="a folder of IDX files under MNIST's names, an npz, or a folder with a subfolder of "
+        "pictures for each class"
+    )
+
+    def generate(self, rng: np.random.Generator) -> Items:
+        if self.path.is_file():
+            return self._from_albums(image_arrays.read_npz_albums(self.path), [self.path])
+        if not self.path.is_dir():
+            raise InputError(f"there is no file or folder {self.path}", "path")
+        if files := image_arrays.idx_files(self.path):
+            return self._from_albums(image_arrays.read_idx_albums(files), files)
+        return self._from_pictures(pictures.pictures_in(self.path))
+
+    def _from_pictures(self, found: list[pictures.Picture]) -> Items:
+        paths, classes, held_out = (np.array(column) for column in zip(*found, strict=True))
+        rows, held_out = self._chosen(classes, held_out)
+        paths, classes = paths[rows].tolist(), classes[rows]
+        size = (self.size * 2)[:2] or Counter(map(pictures.measure, paths)).most_common(1)[0][0]
+        with located("size"):
+            image_arrays.check_size(len(paths), (*size, 1 if self.grey else 3))
+        values = np.empty((len(paths), *size, 1), np.float32)
+        for row, path in enumerate(paths):
+            pixels = pictures.read_picture(path, self.background)
+            pixels = pictures.in_grey(pixels) if self.grey else pixels
+            if pixels.shape[-1] > values.shape[-1]:  # One picture in colour makes all so.
+                values = values.repeat(3, axis=-1)
+            values[row] = pictures.resized(pixels, size)
+        return Items(
+            values,
+            names=[path.relative_to(self.path).as_posix() for path in paths],
+            labels={LABEL: classes} if classes[0] else {},
+            held_out=held_out,
+            files=tuple(paths),
+        )

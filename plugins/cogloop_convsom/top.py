@@ -1,0 +1,100 @@
+"""The semi-supervised map at the top (thesis section 5.4.3)."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from cogloop import Array, Arrays, Block, Variable, Variables, component, parameter
+from cogloop_convsom.distortion import distorted
+from cogloop_convsom.layers import Shape, Tensor, as_vectors
+from cogloop_convsom.maps import HITS, MapLayer, Sample
+from cogloop_som import Engine, Map
+
+
+@component
+class Top(MapLayer):
+    """A map of whole images, in which the label counts towards the distance while it learns."""
+
+    rows: int = parameter(default=16, at_least=1, at_most=1000, help="rows of units")
+    cols: int = parameter(default=16, at_least=1, at_most=1000, help="units in a row")
+    eta: float = parameter(default=0.3, at_least=0, at_most=1e12, help="the label's weight (5.12)")
+    unit_length: bool = parameter(default=True, help="whether its input is scaled to length 1")
+    sensitivity: float = parameter(
+        default=12.0, above=0, help="of its activity: exp(-sensitivity d²), normalised"
+    )
+    lvq_epochs: int = parameter(
+        default=8, at_least=0, help="further epochs of learning vector quantisation, which is supervised"
+    )
+    lvq_rate: float = parameter(default=0.3, above=0, help="its first rate, which falls to 0")
+    copies: int = parameter(
+        default=0, at_least=0, at_most=100, help="distorted copies of each image that it learns too"
+    )
+    distortion: float = parameter(
+        default=0.15, at_least=0, at_most=0.45, help="how far a copy is sheared, stretched and shifted"
+    )
+
+    def shape_above(self, below: Shape) -> Shape:
+        self.check_weights(below.size)
+        return Shape(self.lattice.units, 1, 1)
+
+    def declare(self) -> Variables:
+        return {
+            "weights": Variable("unit", "feature", help="each unit's prototype"),
+            "label_weights": Variable("unit", "target", help="each unit's weight for each class"),
+            "hits": HITS,
+        }
+
+    def start(self, below: Shape, classes: int, rng: np.random.Generator) -> Arrays:
+        units = self.lattice.units
+        return {
+            "weights": self.features(np, rng.random((units, below.size))),
+            "label_weights": rng.random((units, classes)),
+            "hits": np.zeros(units, np.int64),
+        }
+
+    def features(self, ops: Any, below: Tensor) -> Tensor:
+        return as_vectors(ops, below, unit_length=self.unit_length)
+
+    def up(self, ops: Any, own: Arrays, below: Tensor) -> Tensor:
+        weights = own["weights"].astype(np.float32)
+        products = ops.matmul(weights, self.features(ops, below)[:, :, None])
+        score = self.sensitivity * (2 * products - (weights**2).sum(axis=1, keepdims=True))
+        activity = ops.exp(score - ops.max(score, axis=1, keepdims=True))
+        return (activity / ops.sum(activity, axis=1, keepdims=True))[..., None]
+
+    def down(self, own: Arrays, activity: Array, below: Shape) -> Array:
+        """x = W ŷ (5.11)."""
+        return np.asarray(activity[:, :, 0, 0] @ own["weights"]).reshape(-1, *below)
+
+    def evoked_by_labels(self, own: Arrays) -> Array:
+        """Its activity for each label alone, over (class, unit): each unit's share of the class."""
+        mass = own["label_weights"].T * own["hits"].clip(min=1e-9)
+        return np.asarray(mass / mass.sum(axis=1, keepdims=True).clip(min=1e-30))
+
+    def stage_length(self, epochs: int | None) -> int:
+        ordering = super().stage_length(epochs)
+        return ordering and ordering + self.lvq_epochs
+
+    def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
+        rows = np.tile(np.arange(len(images)), 1 + self.copies)
+        copies = [distorted(images, self.distortion, rng) for _ in range(self.copies)]
+        return Sample(np.concatenate([images, *copies]) if copies else images, rows, len(rows))
+
+    def tokens(self, ops: Any, below: Tensor) -> Tensor:
+        return self.features(ops, below)[:, None]
+
+    def map(self, own: Arrays, engine: Engine) -> Map:
+        som = super().map(own, engine)
+        return attrs.evolve(som, label_weights=own["label_weights"], eta=self.eta)
+
+    def learn(self, own: Arrays, block: Block, engine: Engine) -> None:
+        som, ordering = self.map(own, engine), block.stage.epochs - self.lvq_epochs
+        if block.epoch < ordering:
+            som.learn_batch(block.tokens, self.neighbourhood(block, ordering), block.targets)
+            return
+        from cogloop_convsom.lvq import refine
+
+        left = block.stage.epochs - block.epoch
+        rates = (self.lvq_rate * each / self.lvq_epochs for each in (left, left - 1))
+        refine(som, block.tokens, np.asarray(block.targets), *rates, block.rng)

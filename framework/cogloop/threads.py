@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 _thread_limit = ContextVar("thread_limit", default=0)
 _blas_lock = threading.Lock()
-_blas_holds: list[Any] = []
+_blas_holds: list[dict[Any, int]] = []
 
 
 def thread_count() -> int:
@@ -38,8 +38,7 @@ def map_tiles(work: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator
     Cut tiles by the data's shape alone and reduce them in order: the number of threads then
     changes nothing. `work` should release the GIL, as `jit` functions and BLAS do.
     """
-    threads = min(thread_count(), len(tiles))
-    if threads <= 1:
+    if len(tiles) <= 1 or (threads := min(thread_count(), len(tiles))) == 1:
         yield from map(work, tiles)
         return
     with ThreadPoolExecutor(threads) as pool:
@@ -66,20 +65,21 @@ def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread: it rounds differently with each number of threads."""
     # The setting is the process's, so whichever thread leaves last restores the first value.
     with _blas_lock:
-        _blas_holds.append(
-            None if _blas_holds else _thread_pools().limit(limits=1, user_api="blas")
-        )
+        counts = {} if _blas_holds else {each: each.num_threads for each in _blas_libraries()}
+        _blas_holds.append({each: count for each, count in counts.items() if count != 1})
+        for library in _blas_holds[-1]:
+            library.set_num_threads(1)
     try:
         yield
     finally:
         with _blas_lock:
-            if first := _blas_holds.pop():
-                first.restore_original_limits()
+            for library, count in _blas_holds.pop().items():
+                library.set_num_threads(count)
 
 
 @cache
-def _thread_pools() -> Any:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (numba's BLAS must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -58,13 +58,15 @@ def _distance(x: Array, y: Array) -> float:
 def centre_features(values: Array, epsilon: float, points: Array) -> None:
     """Move the mean item to the origin, and zero the features that vary by rounding alone."""
     first = values[0]
-    total, reach = np.zeros(len(first)), np.zeros(len(first))
+    total, varies = np.zeros(len(first)), np.zeros(len(first))
     for item in values:
         for feature in range(len(first)):
-            shift = item[feature] - first[feature]
-            total[feature] += shift
-            reach[feature] = abs(shift) if abs(shift) > reach[feature] else reach[feature]
-    varies = np.where(reach > epsilon * np.abs(first), 1.0, 0.0)
+            total[feature] += item[feature] - first[feature]
+    for feature in range(len(first)):
+        for i in range(1, len(values)):
+            if abs(values[i, feature] - first[feature]) > epsilon * abs(first[feature]):
+                varies[feature] = 1
+                break
     mean = first + total / len(values)
     for i in range(len(values)):
         for feature in range(len(first)):

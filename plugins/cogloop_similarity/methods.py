@@ -7,6 +7,7 @@ it is compared with. For all but Kendall's tau, r is then the inner product of t
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,7 @@ class Pearson:
         """r for each signature in `xs` with each in `ys`."""
         step = max(1024, TILE_CELLS // (len(xs) + len(ys)))
         tiles = [slice(start, start + step) for start in range(0, xs.shape[1], step)]
-        total = np.zeros((len(xs), len(ys)))
-        for part in map_tiles(lambda tile: xs[:, tile] @ ys[:, tile].T, tiles):
-            total += part
-        return total.clip(-1, 1)
+        return _bounded(reduce(np.add, map_tiles(lambda t: xs[:, t] @ ys[:, t].T, tiles)))
 
     def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         """r with the items of y in each of these orders."""
@@ -75,7 +73,7 @@ class Kendall(Pearson):
         taus = map_tiles(lambda cell: kernels.tau(xs[cell[0]], ys[cell[1]]), cells)
         for cell, tau in zip(cells, taus, strict=True):
             table[cell] = tau
-        return (np.fmax(table, table.T) if xs is ys else table).clip(-1, 1)
+        return _bounded(np.fmax(table, table.T) if xs is ys else table)
 
     def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         return np.array([kernels.tau(x, kernels.reorder(y, self.items, each)) for each in orders])
@@ -140,3 +138,9 @@ def defined_cells(xs: Array, ys: Array) -> list[tuple[int, int]]:
     """The cells of a table that can be computed; of a symmetric one, the upper half."""
     defined = np.outer(np.isfinite(xs[:, 0]), np.isfinite(ys[:, 0]))
     return [(a, b) for a, b in np.argwhere(np.triu(defined) if xs is ys else defined).tolist()]
+
+
+def _bounded(r: Array) -> Array:
+    """Rounding may take r a little past -1 or 1."""
+    bounded: Array = np.minimum(np.maximum(r, -1.0), 1.0)
+    return bounded

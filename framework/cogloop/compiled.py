@@ -63,10 +63,20 @@ class EpisodeKernel:
 def _compile(function: Callable[..., Any], *signature: Any, **options: Any) -> Callable[..., Any]:
     import numba
 
-    on_disk = Path(inspect.getfile(function)).is_file()
-    options = {"cache": on_disk, **NUMBA_OPTIONS, **options}
+    options = {"cache": _cacheable(function), **NUMBA_OPTIONS, **options}
     compiled: Callable[..., Any] = numba.njit(*signature, **options)(function)
     return compiled
+
+
+def _cacheable(function: Callable[..., Any]) -> bool:
+    """It needs a source file, and a folder that numba can write to."""
+    import numba
+
+    try:
+        numba.njit(cache=True)(function)  # This compiles nothing yet.
+    except RuntimeError:
+        return False
+    return Path(inspect.getfile(function)).is_file()
 
 
 @cache

@@ -1,15 +1,19 @@
 """Time cogloop beside its peers, check that the answers are as good, and print the tables.
 
 A topic is a module here with `cases(options)`, which yields a title and a function that measures
-one `harness.Row`. The exit status is 1 if a row is short of its target, and 2 if one is wrong.
+one `harness.Row`, in an empty folder.
+
+The exit status is 1 if a row is short of its target, and 2 if one is wrong.
 """
 
 import argparse
+import contextlib
 import os
 import platform
 import re
 import subprocess
 import sys
+import tempfile
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
@@ -39,7 +43,8 @@ def measure(topic, options):
     rows = []
     for title, make in import_module(topic).cases(options):
         if re.search(options.match, title):
-            row = make()
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                row = make()
             rows.append(row._replace(cells={"work": title, **row.cells}))
             print(" | ".join(filter(None, rows[-1].cells.values())), file=sys.stderr, flush=True)
     return rows
@@ -82,6 +87,8 @@ def main():
         return max(abs(subprocess.call(command)) for command in commands)
     for library in ("COGLOOP", "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM"):
         os.environ[f"{library}_THREADS"] = str(options.threads)
+    if "COGLOOP_DATA" in os.environ:
+        os.environ["COGLOOP_DATA"] = str(Path(os.environ["COGLOOP_DATA"]).resolve())
     (topic,) = options.topics
     if rows := measure(topic, options):
         text = "\n\n".join([caption(topic, options.threads), *tables(rows)])

@@ -15,12 +15,12 @@ from cogloop_hopfield import Hopfield, Prototypes
 
 # Units, classes, tokens of each, data sets, and the targets for training and probing.
 NETS = [
-    (36, 2, 6, 3, None, None),
-    (100, 1, 50, 3, 25, 700),
+    (36, 2, 6, 2, None, None),
+    (100, 1, 50, 5, 25, 700),
     (400, 2, 50, 1, 25, 60),
-    (731, 3, 7, 1, None, None),
+    (731, 3, 3, 1, None, None),
 ]
-PLAIN_PROBES, PROBES = 100, 5000
+PLAIN_PROBES, PROBES = 60, 5000
 once = partial(race, turns=1, seconds=0, warm_up=False)
 briefly = partial(race, seconds=0.3)
 

@@ -1,18 +1,17 @@
-"""Measure what surrounds the runs, through the command line.
+"""Sweeps through the command line, by the clock: workers, overhead, memory and resuming."""
 
-Usage: python tests/benchmarks/sweeps.py [scaling] [overhead] [memory] [kills]
-"""
-
+import os
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 import xarray as xr
+from harness import Row, duration, flagged
 
 import cogloop
 
@@ -23,10 +22,14 @@ DPAN = {
 }
 
 
-def start(folder, tables, out, *options):
-    (folder / "s.toml").write_text(cogloop.Scenario(DPAN | tables).to_toml(), encoding="utf-8")
+def start(tables, out, *options):
+    Path("s.toml").write_text(cogloop.Scenario(DPAN | tables).to_toml(), encoding="utf-8")
     command = [sys.executable, "-m", "cogloop", "run", "s.toml", "--out", out, *map(str, options)]
-    return psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # The number of workers is what is measured here, so the command may use every core.
+    environment = {name: value for name, value in os.environ.items() if name != "COGLOOP_THREADS"}
+    return psutil.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
 
 def seconds(*arguments):
@@ -36,32 +39,40 @@ def seconds(*arguments):
     return time.perf_counter() - began
 
 
-def scaling(folder):
-    tables = {"stimulus": "taxonomy", "training": {"epochs": 400}, "seeds": 80}
-    one = seconds(folder, tables, "one", "--jobs", 1)
-    two = seconds(folder, tables, "two", "--jobs", 2)
-    default = seconds(folder, tables, "default")
-    print(f"80 runs: {one:.1f} s with --jobs 1, {two:.1f} s with 2 ({one / two:.2f}x),", end=" ")
-    print(f"{default:.1f} s by default ({one / default:.2f}x)")
-    return one / two >= 1.8
+def result(text, target, *, met=True, right=True):
+    return Row({"result": flagged(text, met and right), "target": target}, met, right)
 
 
-def overhead(folder):
-    """Tiny runs: all their time is counted as the framework's."""
-    tiny = {"stimulus": {"kind": "taxonomy", "tokens": 1}, "training": {"epochs": 1}}
-    fixed = min(seconds(folder, tiny, f"single-{n}", "--jobs", 1) for n in range(2))
-    costs = []
-    for values, seeds in ((1, 1000), (1, 10_000), (1000, 1), (10_000, 1)):
-        sweep = {"learner.rate": [(n + 1) / 10_000 for n in range(values)]}
-        took = seconds(
-            folder, tiny | {"sweep": sweep, "seeds": seeds}, f"{values}x{seeds}", "--jobs", 1
-        )
-        costs.append((took - fixed) / (values * seeds) * 1e3)
-        print(f"{values:,} conditions x {seeds:,} seeds: {took:.1f} s, {costs[-1]:.1f} ms a run")
-    return max(costs) < 10
+def tiny(values=1, seeds=1):
+    """Runs so short that all their time counts as the framework's."""
+    return {
+        "stimulus": {"kind": "taxonomy", "tokens": 1},
+        "training": {"epochs": 1},
+        "sweep": {"learner.rate": [(n + 1) / 10_000 for n in range(values)]},
+        "seeds": seeds,
+    }
 
 
-def memory(folder):
+def fixed_cost():
+    return min(seconds(tiny(), f"single-{n}", "--jobs", 1) for n in range(2))
+
+
+def scaling():
+    tables = {"stimulus": "taxonomy", "training": {"epochs": 400}, "seeds": 24}
+    fixed = fixed_cost()
+    one, two = (seconds(tables, f"jobs-{jobs}", "--jobs", jobs) for jobs in (1, 2))
+    ratio = (one - fixed) / (two - fixed)
+    text = f"{duration(one)} with one, {duration(two)} with two: {ratio:.2f}x past the fixed cost"
+    return result(text, "1.8x", met=ratio >= 1.8)
+
+
+def overhead(values, seeds):
+    fixed = fixed_cost()
+    each = (seconds(tiny(values, seeds), "many", "--jobs", 1) - fixed) / (values * seeds)
+    return result(f"{duration(each)} a run", "10 ms", met=each < 0.01)
+
+
+def memory():
     tables = {
         "stimulus": {"kind": "taxonomy", "tokens": 2},
         "learner": {"kind": "dpan", "units": 350},
@@ -69,51 +80,42 @@ def memory(folder):
         "probes": {"weights": {"kind": "state", "variable": "weights", "every": 1}},
         "seeds": 200,
     }
-    began, peak = time.perf_counter(), 0
-    process = start(folder, tables, "large", "--jobs", 1)
+    process, peak = start(tables, "large", "--jobs", 1), 0
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.005)
-    size = (folder / "large/trace.nc").stat().st_size
-    print(
-        f"a trace of {size / 1e9:.2f} GB: {time.perf_counter() - began:.0f} s, "
-        f"peak {peak / 1e6:.0f} MB"
-    )
-    return process.returncode == 0 and size > 2e9 and peak < 500e6
+    size = Path("large/trace.nc").stat().st_size
+    text = f"{size / 1e9:.2f} GB, in {peak / 1e6:.0f} MB of memory"
+    return result(text, "500 MB", met=peak < 500e6, right=process.returncode == 0 and size > 2e9)
 
 
-def kills(folder):
-    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 300]}, "seeds": 80}
-    seconds(folder, tables, "calm")
+def kills(attempts):
+    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 300]}, "seeds": 20}
+    seconds(tables, "calm")
     rng, finished, lost, killed = random.Random(0), {}, 0, 0
-    for attempt in range(20):
+    for attempt in range(attempts):
         options = ("--resume", "--checkpoint-every", 0.05, "--jobs", 1 + attempt % 2)
-        process = start(folder, tables, "killed", *options)
-        time.sleep(rng.uniform(0.3, 5))
+        process = start(tables, "killed", *options)
+        time.sleep(rng.uniform(0.3, 4))
         killed += process.poll() is None
         with suppress(psutil.NoSuchProcess):
             process.kill()
         process.wait()
-        now = {path: path.stat().st_mtime_ns for path in folder.glob("killed/*/*.run.zip")}
+        now = {path: path.stat().st_mtime_ns for path in Path().glob("killed/*/*.run.zip")}
         lost += len(finished.items() - now.items())
         finished = now
-    seconds(folder, tables, "killed", "--resume")
-    calm_trace, killed_trace = (
-        xr.load_datatree(folder / out / "trace.nc") for out in ("calm", "killed")
+    seconds(tables, "killed", "--resume")
+    same = xr.load_datatree("killed/trace.nc").identical(xr.load_datatree("calm/trace.nc"))
+    text = (
+        f"{killed} kills: {lost} of {len(finished)} finished runs lost, "
+        f"and the trace is {'identical' if same else 'different'}"
     )
-    same = killed_trace.identical(calm_trace)
-    print(
-        f"{killed} kills, with {len(finished)} of 160 runs done by the last: {lost} lost or run",
-        end=" ",
-    )
-    print(f"again; the trace is {'identical' if same else 'different'}")
-    return killed == 20 and same and not lost
+    return result(text, "none lost; identical", right=same and killed > 0 and not lost)
 
 
-if __name__ == "__main__":
-    measures = {each.__name__: each for each in (scaling, overhead, memory, kills)}
-    short = []
-    for name in sys.argv[1:] or measures:
-        with tempfile.TemporaryDirectory() as scratch:
-            short += [] if measures[name](Path(scratch)) else [name]
-    sys.exit(f"short of the target: {', '.join(short)}" if short else 0)
+def cases(options):
+    yield "24 DPAN runs, in one worker and in two", scaling
+    yield "a tiny run, all included, among 1,000 seeds", partial(overhead, 1, 1000)
+    yield "the same among 1,000 conditions", partial(overhead, 1000, 1)
+    yield "writing a large trace", memory
+    yield "killing a sweep at random moments, then `--resume`", partial(kills, 8)

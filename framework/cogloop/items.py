@@ -171,6 +171,13 @@ class Items:
         if self.values.ndim != 2:
             raise InputError(f"{taker} takes vectors, not items of shape {self.values.shape[1:]}")
 
+    def require_images(self, taker: str) -> None:
+        if self.values.ndim not in (3, 4):
+            raise InputError(
+                f"{taker} takes images, over (y, x) or (y, x, channel), not items of shape "
+                f"{self.values.shape[1:]}"
+            )
+
     def check(self) -> None:
         """Refuse cells that are not finite, and names that are not unique."""
         if not np.isfinite(self.span).all():

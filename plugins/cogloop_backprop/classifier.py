@@ -1,5 +1,6 @@
 """What the networks share: a softmax over the classes, cross-entropy, and Adam."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cogloop import (
+    Array,
     Arrays,
     Block,
     InputError,
@@ -58,6 +60,12 @@ class Classifier(SupervisedLearner):
     def forward(self, weights: Tensors, tokens: Any) -> Tensors:
         """Each layer's activity and the `logits`, in TensorFlow's operations."""
 
+    def loss(self, state: Tensors, layers: Tensors, targets: Any) -> Any:
+        """Of each trial."""
+        import tensorflow as tf
+
+        return tf.nn.sparse_softmax_cross_entropy_with_logits(targets, layers["logits"])
+
     def declare_state(self) -> Variables:
         return {**self.declare_weights(), **ADAM}
 
@@ -90,3 +98,9 @@ class Classifier(SupervisedLearner):
         from cogloop_backprop.descent import respond
 
         return respond(self, state, block)
+
+
+def glorot(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    """Glorot and Bengio's (2010) starting weights. The last two axes are the two layers' units."""
+    reach = math.sqrt(6 / (math.prod(shape[:-2]) * sum(shape[-2:])))
+    return rng.uniform(-reach, reach, shape)

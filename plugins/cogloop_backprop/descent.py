@@ -35,10 +35,8 @@ def _step(
     weights = {name: state[name] for name in network.declare_weights()}
     with tf.GradientTape() as tape:
         tape.watch(weights)
-        layers = network.forward(weights, tokens)
-        loss = tf.reduce_mean(
-            tf.nn.sparse_softmax_cross_entropy_with_logits(targets, layers["logits"])
-        )
+        layers = network.forward(state, tokens)
+        loss = tf.reduce_mean(network.loss(state, layers, targets))
     gradients = tape.gradient(loss, list(weights.values()))
     change, moments = _adam(tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), state)
     changes = tf.split(change, [each.shape.num_elements() for each in weights.values()])

@@ -1,12 +1,10 @@
 """The multilayer perceptron of Laakso and Cottrell (2000)."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from cogloop import (
-    Array,
     Arrays,
     Inputs,
     Items,
@@ -15,7 +13,7 @@ from cogloop import (
     component,
     parameter,
 )
-from cogloop_backprop.classifier import Classifier, Tensors
+from cogloop_backprop.classifier import Classifier, Tensors, glorot
 
 
 @component
@@ -51,9 +49,9 @@ class MLP(Classifier):
 
     def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         return {
-            "weights": _glorot(self.hidden, inputs.values.shape[1], rng),
+            "weights": glorot((self.hidden, inputs.values.shape[1]), rng),
             "bias": np.zeros(self.hidden),
-            "output_weights": _glorot(len(inputs.classes), self.hidden, rng),
+            "output_weights": glorot((len(inputs.classes), self.hidden), rng),
             "output_bias": np.zeros(len(inputs.classes)),
         }
 
@@ -63,8 +61,3 @@ class MLP(Classifier):
         hidden = tf.sigmoid(tokens @ tf.transpose(weights["weights"]) + weights["bias"])
         logits = hidden @ tf.transpose(weights["output_weights"]) + weights["output_bias"]
         return {"activity": hidden, "logits": logits}
-
-
-def _glorot(outputs: int, inputs: int, rng: np.random.Generator) -> Array:
-    reach = math.sqrt(6 / (inputs + outputs))
-    return rng.uniform(-reach, reach, (outputs, inputs))

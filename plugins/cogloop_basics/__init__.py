@@ -3,6 +3,7 @@
 from cogloop_basics.bars import Bars
 from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
 from cogloop_basics.classics import DotPatterns, Shepard
+from cogloop_basics.confusion import Confusion, ConfusionMatrix
 from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
 from cogloop_basics.images import MNIST, Images
@@ -19,9 +20,41 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Curves", "Divide", "DotPatterns",
-    "ErrorRate", "Habituation", "Images", "Leuven", "Level", "Likelihood", "Luce", "MNIST",
-    "MeanResponse", "MinMax", "Response", "ResponseRule", "Shapes", "Shepard", "SingleOut",
-    "Softmax", "SquaredError", "Standardise", "State", "Subtract", "Summary", "Table", "Taxonomy",
-    "Threshold", "TrialRecord", "UnitLength", "Value",
+    "MNIST",
+    "Accuracy",
+    "Agreement",
+    "Bars",
+    "Binarise",
+    "Choices",
+    "Confusion",
+    "ConfusionMatrix",
+    "Curves",
+    "Divide",
+    "DotPatterns",
+    "ErrorRate",
+    "Habituation",
+    "Images",
+    "Leuven",
+    "Level",
+    "Likelihood",
+    "Luce",
+    "MeanResponse",
+    "MinMax",
+    "Response",
+    "ResponseRule",
+    "Shapes",
+    "Shepard",
+    "SingleOut",
+    "Softmax",
+    "SquaredError",
+    "Standardise",
+    "State",
+    "Subtract",
+    "Summary",
+    "Table",
+    "Taxonomy",
+    "Threshold",
+    "TrialRecord",
+    "UnitLength",
+    "Value",
 ]  # fmt: skip

@@ -27,6 +27,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "accuracy": "cogloop_basics:Accuracy",
             "agreement": "cogloop_basics:Agreement",
             "choices": "cogloop_basics:Choices",
+            "confusion": "cogloop_basics:Confusion",
             "error-rate": "cogloop_basics:ErrorRate",
             "mean-response": "cogloop_basics:MeanResponse",
             "response": "cogloop_basics:Response",
@@ -44,5 +45,9 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "squared-error": "cogloop_basics:SquaredError",
             "value": "cogloop_basics:Value",
         },
-        "figure": {"bars": "cogloop_basics:Bars", "curves": "cogloop_basics:Curves"},
+        "figure": {
+            "bars": "cogloop_basics:Bars",
+            "confusion-matrix": "cogloop_basics:ConfusionMatrix",
+            "curves": "cogloop_basics:Curves",
+        },
     }

@@ -17,7 +17,7 @@ TYPICAL = {
     "cross": ("yellow", "plain"),
 }
 RADII, SHIFT, HUE_JITTER = (9.5, 12.0), 2.5, 10.0
-PERIOD, SHADE = 4, 0.55
+PERIOD, SHADE = 4, 0.3
 """Of a texture: the pixels after which it repeats, and the brightness of its darker parts."""
 JOINER = " + "
 
@@ -108,8 +108,13 @@ def paint(kind: Kind, jitter: Array) -> Array:
     """One image on black. Each of the six jitters runs from -1 to 1."""
     size, down, right, hue, *phase = jitter
     y, x = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
-    outside = _outside(kind.shape, y - SHIFT * down, x - SHIFT * right, np.interp(size, (-1, 1), RADII))
-    rows, columns = (np.sin(2 * np.pi * at / PERIOD + np.pi * by) > 0 for at, by in zip((y, x), phase, strict=True))
+    outside = _outside(
+        kind.shape, y - SHIFT * down, x - SHIFT * right, np.interp(size, (-1, 1), RADII)
+    )
+    rows, columns = (
+        np.sin(2 * np.pi * at / PERIOD + np.pi * by) > 0
+        for at, by in zip((y, x), phase, strict=True)
+    )
     darker = {"plain": False, "striped": rows, "dotted": rows & columns}[kind.texture]
     brightness = (0.5 - outside).clip(0, 1) * np.where(darker, SHADE, 1.0)
     # Red, green and blue each rise and fall round the circle of hues, a third of it apart.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cogloop import Array, Arrays, Component, InputError, component, parameter
+from cogloop import Array, Arrays, Component, InputError, component, parameter, unknown
 
 Tensor: TypeAlias = Any
 
@@ -132,12 +132,32 @@ class Columns(Layer):
     """Stacks of layers side by side. Each one's activity is scaled to unit length, and joined."""
 
     columns: dict[str, tuple[Layer, ...]] = parameter(help="each column's name and layers")
+    lengths: dict[str, float] = parameter(
+        default={}, help="by a column's name, a length other than 1, to make it count more or less"
+    )
 
     def validate(self) -> None:
         if not self.columns:
             raise InputError("needs at least one column", "columns")
+        for name, length in self.lengths.items():
+            if name not in self.columns:
+                raise InputError(unknown("column", name, self.columns), "lengths")
+            if length <= 0:
+                raise InputError(f"must be above 0, not {length:g}", f"lengths.{name}")
 
-    # The network hands it the columns' activities end to end, so nothing is left to do here.
+    @property
+    def names(self) -> list[str]:
+        """In the order in which they are joined."""
+        return sorted(self.columns)
+
+    def joined(self, ops: Any, activities: list[Tensor]) -> Tensor:
+        rows = [
+            self.lengths.get(name, 1.0) * as_vectors(ops, activity, unit_length=True)
+            for name, activity in zip(self.names, activities, strict=True)
+        ]
+        return ops.concatenate(rows, axis=1)[:, :, None, None]
+
+    # Its input is `joined`, so nothing is left to do.
     def shape_above(self, below: Shape) -> Shape:
         return below
 

@@ -4,11 +4,9 @@ import sys
 from collections.abc import Iterable
 from functools import cached_property
 
-import attrs
 import numpy as np
 
 from cogloop import (
-    Array,
     Arrays,
     Block,
     InputError,
@@ -27,7 +25,7 @@ from cogloop_convsom.convolution import Convolutional
 from cogloop_convsom.layers import Layer, Pooling
 from cogloop_convsom.maps import LearningLayer
 from cogloop_convsom.network import Ascent, Network, Site, arrange
-from cogloop_convsom.sampling import lesson
+from cogloop_convsom.sampling import Lesson, gather
 from cogloop_convsom.top import Top
 from cogloop_som import CPU, Attention, DistanceActivity, Engine
 from cogloop_som.responses import Responses
@@ -43,14 +41,6 @@ VERDICT = {
 }
 FEATURES = "features"
 MOST_FEATURES_HELD = 1 << 24
-
-
-@attrs.frozen(eq=False)
-class _Lesson(Inputs):
-    """A layer's tokens, with the images that a probe of the trials would ask about."""
-
-    images: Array
-    image_rows: Array
 
 
 @component
@@ -78,11 +68,7 @@ class ConvSOM(SupervisedLearner):
             raise InputError('must end with a layer of the kind "top", and have no other', "layers")
 
     def check(self, items: Items) -> None:
-        if items.values.ndim not in (3, 4):
-            raise InputError(
-                "a ConvSOM takes images, over (y, x) or (y, x, channel), not items of shape "
-                f"{items.values.shape[1:]}"
-            )
+        items.require_images("a ConvSOM")
         super().check(items)
         self.network(items.values.shape[1:])
 
@@ -114,7 +100,9 @@ class ConvSOM(SupervisedLearner):
     def declare_responses(self) -> Variables:
         features = Variable(f"{self.top[0]}_feature", help="the top map's input", itemsize=4)
         layers = {
-            name: Variable(*_dims(name, ("y", "x", "unit")), help="the layer's activity", itemsize=4)
+            name: Variable(
+                *_dims(name, ("y", "x", "unit")), help="the layer's activity", itemsize=4
+            )
             for name in self.sites
         }
         if taken := [name for name in layers if name in (*VERDICT, FEATURES)]:
@@ -136,7 +124,9 @@ class ConvSOM(SupervisedLearner):
         return {
             f"{name}_{own}": values
             for name, layer in self.learning_layers.items()
-            for own, values in layer.start(network.shape_below(name), len(inputs.classes), rng).items()
+            for own, values in layer.start(
+                network.shape_below(name), len(inputs.classes), rng
+            ).items()
         }
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
@@ -150,24 +140,17 @@ class ConvSOM(SupervisedLearner):
         self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
     ) -> Inputs:
         network, layer = self.network(inputs.values.shape[1:]), self.learning_layers[stage.name]
-        tokens, rows = lesson(network, state, stage.name, layer, inputs, rng)
-        return _Lesson(*attrs.astuple(inputs.derive(tokens, rows), recurse=False), inputs.values, rows)
+        return Lesson.of(inputs, *gather(network, state, stage.name, layer, inputs.values, rng))
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
-        taught, name, responses = block.inputs, block.stage.name, {}
-        assert isinstance(taught, _Lesson)
-        if block.wanted:  # A patch's responses are those to its image.
-            shown, each = np.unique(taught.image_rows[block.rows], return_inverse=True)
-            given = self._respond(state, taught.images[shown], block)
-            responses = {name: values[each] for name, values in given.items()}
-        own = self.network(taught.images.shape[1:]).own(state, name)
-        self.learning_layers[name].learn(own, block, self.engine)
+        assert isinstance(block.inputs, Lesson)
+        responses = Lesson.responses(block, lambda shown: self.respond(state, shown))
+        own = self.network(block.inputs.items.values.shape[1:]).own(state, block.stage.name)
+        self.learning_layers[block.stage.name].learn(own, block, self.engine)
         return responses
 
     def respond(self, state: Arrays, block: Block) -> Arrays:
-        return self._respond(state, block.tokens, block)
-
-    def _respond(self, state: Arrays, images: Array, block: Block) -> Arrays:
+        images = block.tokens
         network, (name, top) = self.network(images.shape[1:]), self.top
         asked = block.wanted & set(VERDICT)
 

@@ -104,4 +104,3 @@ class MapLayer(LearningLayer):
         )
         within = attrs.evolve(block, stage=block.stage._replace(epochs=epochs))
         return Neighbourhood.of("gaussian", schedule.sigma(within))
-

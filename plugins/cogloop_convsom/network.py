@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogloop import Array, Arrays, InputError, map_tiles, safe_name
-from cogloop_convsom.layers import Columns, Layer, Shape, Tensor, as_vectors
+from cogloop_convsom.layers import Columns, Layer, Shape, Tensor
 from cogloop_convsom.maps import LearningLayer
 from cogloop_som import Engine
 
@@ -39,8 +39,8 @@ def arrange(layers: Sequence[Layer]) -> dict[str, Site]:
             here, sources = f"{key}.{number}", [below]
             if isinstance(layer, Columns):
                 sources = [
-                    stack(column, below, f"{here}.columns.{name}", f"{prefix}{name}_")
-                    for name, column in sorted(layer.columns.items())
+                    stack(layer.columns[name], below, f"{here}.columns.{name}", f"{prefix}{name}_")
+                    for name in layer.names
                 ]
             kind = re.sub(r"\B([A-Z])", r"_\1", type(layer).__name__).lower()
             seen[kind] += 1
@@ -101,7 +101,9 @@ class Network:
         (layer, sources, _), shape = self.sites[name], self.shape_below(name)
         below = layer.down(self.own(state, name), activity, shape)
         if activity.shape[1:] == self.shapes[name]:  # Windows may leave an edge uncovered.
-            below = np.pad(below, [(0, 0), *((0, a - b) for a, b in zip(shape, below.shape[1:], strict=True))])
+            below = np.pad(
+                below, [(0, 0), *((0, a - b) for a, b in zip(shape, below.shape[1:], strict=True))]
+            )
         shapes = [self.shapes[each] for each in sources]
         parts = [below]
         if isinstance(layer, Columns):
@@ -135,7 +137,5 @@ class Ascent:
 
     def below(self, name: str) -> Tensor:
         layer, sources, _ = self.network.sites[name]
-        if not isinstance(layer, Columns):
-            return self.activity(sources[0])
-        rows = [as_vectors(self.ops, self.activity(each), unit_length=True) for each in sources]
-        return self.ops.concatenate(rows, axis=1)[:, :, None, None]
+        activities = [self.activity(each) for each in sources]
+        return layer.joined(self.ops, activities) if isinstance(layer, Columns) else activities[0]

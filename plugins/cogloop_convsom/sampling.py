@@ -1,28 +1,55 @@
 """Gathering what a layer learns from, without ever holding its whole input."""
 
+from collections.abc import Callable
+
+import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, InputError, Inputs
+from cogloop import Array, Arrays, Block, InputError, Inputs
 from cogloop_convsom.maps import LearningLayer
 from cogloop_convsom.network import Ascent, Network
 
 
-def lesson(
+@attrs.frozen(eq=False)
+class Lesson(Inputs):
+    """Tokens made from items, such as their patches, which remember those items."""
+
+    items: Inputs
+    rows: Array
+    """The one of `items` that each token comes from."""
+
+    @staticmethod
+    def of(items: Inputs, tokens: Array, rows: Array) -> "Lesson":
+        return Lesson(*attrs.astuple(items.derive(tokens, rows), recurse=False), items, rows)
+
+    @staticmethod
+    def responses(block: Block, respond: Callable[[Block], Arrays]) -> Arrays:
+        """What a probe wants of each trial. A token's responses are those to its item."""
+        if not block.wanted:
+            return {}
+        if not isinstance(block.inputs, Lesson):
+            return respond(block)
+        shown, each = np.unique(block.inputs.rows[block.rows], return_inverse=True)
+        given = respond(attrs.evolve(block, inputs=block.inputs.items, rows=shown))
+        return {name: given[name][each] for name in block.wanted}
+
+
+def gather(
     network: Network,
     state: Arrays,
     name: str,
     layer: LearningLayer,
-    inputs: Inputs,
+    images: Array,
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """A layer's tokens, and the row of `inputs` that each comes from."""
+    """A layer's tokens, and the image that each comes from."""
 
     def read(ascent: Ascent) -> Array:
         return network.engine.to_numpy(layer.tokens(ascent.ops, ascent.below(name)))
 
-    (first,) = network.through(state, inputs.values[:1], read)
+    (first,) = network.through(state, images[:1], read)
     _, places, features = first.shape
-    images, rows, wanted = layer.choose(inputs.values, places, rng)
+    images, rows, wanted = layer.choose(images, places, rng)
     an_image = -(-wanted // len(rows))
 
     tokens, source = np.empty((wanted, features), np.float32), np.empty(wanted, np.int64)

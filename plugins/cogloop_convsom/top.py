@@ -24,14 +24,19 @@ class Top(MapLayer):
         default=12.0, above=0, help="of its activity: exp(-sensitivity d²), normalised"
     )
     lvq_epochs: int = parameter(
-        default=8, at_least=0, help="further epochs of learning vector quantisation, which is supervised"
+        default=8,
+        at_least=0,
+        help="further epochs of learning vector quantisation, which is supervised",
     )
     lvq_rate: float = parameter(default=0.3, above=0, help="its first rate, which falls to 0")
     copies: int = parameter(
         default=0, at_least=0, at_most=100, help="distorted copies of each image that it learns too"
     )
     distortion: float = parameter(
-        default=0.15, at_least=0, at_most=0.45, help="how far a copy is sheared, stretched and shifted"
+        default=0.15,
+        at_least=0,
+        at_most=0.45,
+        help="how far a copy is sheared, stretched and shifted",
     )
 
     def shape_above(self, below: Shape) -> Shape:

@@ -1,0 +1,103 @@
+"""Which classes a learner takes for which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from cogloop import (
+    Figure,
+    InputError,
+    Items,
+    Layout,
+    Learner,
+    Moment,
+    Probe,
+    SupervisedLearner,
+    Variable,
+    Variables,
+    Where,
+    check_dims,
+    component,
+    find,
+    groups_of,
+    located,
+    masked,
+    parameter,
+)
+from cogloop_basics.plotting import first_labels, literal, panels
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import xarray as xr
+
+DIMS = ("actual", "predicted")
+MOST_CLASSES_WRITTEN = 30
+
+
+@component
+class Confusion(Probe):
+    """Counts the items of each class by the class predicted: the test part, or all if there is none."""
+
+    usual_part = "test"
+
+    def declare(self, learner: Learner, items: Items) -> Variables:
+        if not isinstance(learner, SupervisedLearner) or learner.target is None:
+            raise InputError("needs a learner that is taught a target")
+        labels = {dim: Variable(dim, coordinate=True) for dim in DIMS}
+        return {"confusion": Variable(*DIMS, help="the number of items"), **labels}
+
+    def observe(self, moment: Moment) -> dict[str, Any]:
+        model, items = moment.model, moment.items
+        assert isinstance(model.learner, SupervisedLearner)
+        classes = np.sort(model.classes)
+        predicted = model.classes[model.responses(items.values, ["prediction"])["prediction"]]
+        cells = (
+            np.searchsorted(classes, each)
+            for each in (items.label(str(model.learner.target)), predicted)
+        )
+        counts = np.zeros((len(classes),) * 2, np.int64)
+        np.add.at(counts, tuple(cells), 1)
+        return {"confusion": counts, **dict.fromkeys(DIMS, classes)}
+
+
+@component
+class ConfusionMatrix(Figure):
+    """The counts of a `confusion` probe, summed over seeds. Errors are shaded."""
+
+    probe: str = parameter(default="confusion", help="the confusion probe")
+    where: Where = parameter(default={}, help="picks a condition or a sample; left out, the first")
+
+    def check(self, layout: Layout) -> None:
+        with located("probe"):
+            dims = find(layout, f"{self.probe}/confusion").dims
+        check_dims(self.where, [dim for dim in dims if dim not in (*DIMS, "seed")], "where")
+
+    @classmethod
+    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
+        return (cls(probe=group) for group in groups_of(trace, "confusion"))
+
+    def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        values = masked(trace, f"{self.probe}/confusion")
+        picked = first_labels(
+            values, [d for d in values.dims if d not in (*DIMS, "seed")], self.where
+        )
+        counts = values.sel(picked).sum("seed", min_count=1)
+        counts = counts.dropna("actual", how="all").dropna("predicted", how="all")
+        figure, (axes,) = panels(1, size=(5.2, 4.2))
+        errors = np.where(np.eye(len(counts)), np.nan, counts)
+        most = np.nanmax(errors, initial=1)
+        figure.colorbar(axes.imshow(errors, cmap="Oranges", vmin=0, vmax=most), label="errors")
+        if len(counts) <= MOST_CLASSES_WRITTEN:
+            names = [literal(each) for each in counts["actual"].values]
+            axes.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) > 3))
+            axes.set_yticks(range(len(names)), names)
+            for row, column in np.argwhere(counts.values):
+                colour = "white" if errors[row, column] > 0.6 * most else "black"
+                text = f"{counts.values[row, column]:.0f}"
+                axes.text(column, row, text, ha="center", va="center", size=7, color=colour)
+        title = ", ".join(f"{dim} = {label}" for dim, label in picked.items())
+        axes.set(xlabel="predicted class", ylabel="actual class", title=literal(title))
+        return figure

@@ -1,0 +1,198 @@
+"""Inhibition of return on images: the thesis's second hypothesis (section 5.1.3)."""
+
+import sys
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from cogloop import (
+    Array,
+    Arrays,
+    Block,
+    InputError,
+    Inputs,
+    Items,
+    Learner,
+    Model,
+    NoInhibition,
+    Stage,
+    SupervisedLearner,
+    Variable,
+    Variables,
+    component,
+    factorise,
+    located,
+    parameter,
+    unknown,
+)
+from cogloop_convsom.layers import as_vectors
+from cogloop_convsom.learner import ConvSOM
+from cogloop_convsom.sampling import Lesson
+from cogloop_som import Lattice, Map, Neighbourhood, Schedule, starting_weights
+
+STAGE = "properties"
+OWN = {
+    "category": Variable(help="the category that it names"),
+    "properties": Variable("mention", help="the property map's winners in order, then -1"),
+    "token": Variable("attended", help="the classifier's activity for the item"),
+    "prototype": Variable("attended", help="the mean of that activity in the category named"),
+    "residual": Variable("attended", help="what the inhibition leaves of the token"),
+}
+
+
+@component
+class PropertyMap(SupervisedLearner):
+    """Names an item's category, inhibits that, and says what is left.
+
+    A classifier learns first. Then a small SOM learns, with no labels, from what the inhibition
+    leaves of some of its layers. Its units come to stand for properties.
+    """
+
+    attends_to = ("cue",)
+
+    classifier: Learner = parameter(default=ConvSOM(), help="the learner that names the category")
+    layers: tuple[str, ...] = parameter(
+        default=("features",),
+        help="the classifier's responses that make up the token, each scaled to unit length",
+    )
+    rows: int = parameter(default=6, at_least=1, at_most=100, help="rows of the property map")
+    cols: int = parameter(default=6, at_least=1, at_most=100, help="units in a row")
+    epochs: int = parameter(default=20, at_least=1, help="of the property map")
+    sigma_end: float = parameter(default=0.3, at_least=0.001, help="its last radius")
+    mentions: int = parameter(default=2, at_least=1, at_most=100, help="inhibitions of one token")
+    separator: str = parameter(
+        default="", help="if the target is a description, what follows the category in it"
+    )
+
+    def validate(self) -> None:
+        responses = self.classifier.declare_responses()
+        if not isinstance(self.classifier, SupervisedLearner) or isinstance(
+            self.classifier, PropertyMap
+        ):
+            raise InputError("must be a learner that is taught a label", "classifier")
+        if self.classifier.target not in (None, self.target):
+            raise InputError(
+                "is given to the property map, not to its classifier", "classifier.target"
+            )
+        for layer in self.layers or [""]:
+            if layer not in responses:
+                raise InputError(unknown("response", layer, responses), "layers")
+
+    @cached_property
+    def namer(self) -> Learner:
+        return self.classifier.changed(target=self.target)
+
+    def check(self, items: Items) -> None:
+        super().check(items)
+        with located("classifier"):
+            self.namer.check(items)
+
+    def declare_state(self) -> Variables:
+        return {
+            **self.namer.declare_state(),
+            "categories": Variable("target", help="each class's category"),
+            "prototypes": Variable("kind", "attended", help="each category's mean activity"),
+            "property_weights": Variable("property_unit", "attended", help="of the property map"),
+        }
+
+    def declare_responses(self) -> Variables:
+        return {**self.namer.declare_responses(), **OWN}
+
+    def usual_responses(self) -> tuple[str, ...]:
+        return (*self.namer.usual_responses(), "category", "properties")
+
+    def categories(self, classes: Array) -> tuple[Array, Array]:
+        """The categories' names, and each class's index among them."""
+        names = (
+            np.char.partition(classes.astype(str), self.separator)[:, 0]
+            if self.separator
+            else classes
+        )
+        return factorise(names)
+
+    def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
+        state = {name: np.asarray(each) for name, each in self.namer.start(inputs, rng).items()}
+        names, categories = self.categories(inputs.classes)
+        width = self._attended(state, inputs, inputs.values[:1]).shape[1]
+        return state | {
+            "categories": categories,
+            "prototypes": np.zeros((len(names), width)),
+            "property_weights": np.zeros((self.rows * self.cols, width)),
+        }
+
+    def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
+        own = Stage(self.epochs * (epochs != 0), STAGE, batch=sys.maxsize, shuffled=False)
+        return (*self.namer.stages(epochs, trials), own)
+
+    def stage_inputs(
+        self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
+    ) -> Inputs:
+        if stage.name != STAGE:
+            return self.namer.stage_inputs(state, stage, inputs, rng)
+        return Lesson.of(
+            inputs, self._attended(state, inputs, inputs.values), np.arange(len(inputs))
+        )
+
+    def converged(self, state: Arrays, stage: Stage) -> bool:
+        return stage.name != STAGE and self.namer.converged(state, stage)
+
+    def learn(self, state: Arrays, block: Block) -> Arrays:
+        responses = Lesson.responses(block, lambda shown: self.respond(state, shown))
+        if block.stage.name != STAGE:
+            self.namer.learn(state, attrs.evolve(block, wanted=frozenset()))
+            return responses
+        from cogloop_convsom.episode import what_is_left
+
+        categories = state["categories"][block.targets]
+        for each in np.unique(categories):
+            state["prototypes"][each] = block.tokens[categories == each].mean(axis=0)
+        residuals, left = what_is_left(block, block.tokens, state["prototypes"][categories])
+        if left.any():
+            som, residuals = self._map(state), residuals[left]
+            if not som.weights.any():
+                som.weights[:] = starting_weights("pca", som.lattice, residuals, block.rng)
+            sigma = Schedule(lattice=som.lattice, sigma_end=self.sigma_end).sigma(block)
+            som.learn_batch(residuals, Neighbourhood.of("gaussian", sigma))
+        return responses
+
+    def respond(self, state: Arrays, block: Block) -> Arrays:
+        theirs = block.wanted - set(OWN)
+        needed = theirs if theirs == block.wanted else theirs | {"prediction", *self.layers}
+        given = self.namer.respond(state, attrs.evolve(block, wanted=needed))
+        return given if theirs == block.wanted else given | self._episodes(state, given, block)
+
+    def _episodes(self, state: Arrays, named: Arrays, block: Block) -> Arrays:
+        """Each answer joins what is inhibited, so the next is about something else."""
+        from cogloop_convsom.episode import what_is_left
+
+        tokens, som = self._tokens(named), self._map(state)
+        category = state["categories"][named["prediction"]]
+        explained, going = state["prototypes"][category], np.ones(len(block), dtype=bool)
+        properties, cues = np.full((len(block), self.mentions), -1), []
+        for mention in properties.T:
+            cue, left = what_is_left(block, tokens, explained)
+            winners = som.winners(cue)
+            going &= left
+            mention[going] = winners[going]
+            explained, cues = explained + som.weights[winners], [*cues, cue]
+        values = category, properties, tokens, state["prototypes"][category], cues[0]
+        return dict(zip(OWN, values, strict=True))
+
+    def _map(self, state: Arrays) -> Map:
+        return Map(lattice=Lattice(self.rows, self.cols), weights=state["property_weights"])
+
+    def _attended(self, state: Arrays, inputs: Inputs, items: Array) -> Array:
+        model = Model(
+            learner=self.namer,
+            inhibition=NoInhibition(),
+            arrays=state,
+            shape=items.shape[1:],
+            features=np.arange(items.shape[-1]),
+            classes=inputs.classes,
+            seed=0,
+        )
+        return self._tokens(model.responses(items, self.layers))
+
+    def _tokens(self, responses: Arrays) -> Array:
+        return np.hstack([as_vectors(np, responses[name], unit_length=True) for name in self.layers])

@@ -6,6 +6,10 @@ def cogloop_components() -> dict[str, dict[str, str]]:
     return {
         "stimulus": {"prototypes": "cogloop_hopfield:Prototypes"},
         "learner": {"hopfield": "cogloop_hopfield:Hopfield"},
+        "inhibition": {
+            "habituate": "cogloop_hopfield:Habituate",
+            "silence": "cogloop_hopfield:Silence",
+        },
         "probe": {
             "hopfield-census": "cogloop_hopfield:Census",
             "hopfield-patterns": "cogloop_hopfield:Patterns",

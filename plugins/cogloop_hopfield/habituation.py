@@ -1,0 +1,94 @@
+"""Inhibition of return by habituation: the open question of thesis section 4.4."""
+
+from typing import Literal
+
+import numpy as np
+
+from cogloop import (
+    Array,
+    Arrays,
+    Episode,
+    Inhibition,
+    Model,
+    Variable,
+    Variables,
+    component,
+    parameter,
+)
+from cogloop_hopfield.learner import require_hopfield
+from cogloop_hopfield.measures import fingerprint
+
+
+@component
+class Habituate(Inhibition):
+    """Weakens what a settling net sends along familiar attractors: h = W (I - gain P) s.
+
+    P projects onto the attractors that the training tokens reach, so no label is used. An answer
+    that is not familiar ends the episode.
+    """
+
+    acts_on = ("settling",)
+
+    gain: float = parameter(
+        default=0.98, at_least=0, at_most=2, help="the share of that activity that is taken away"
+    )
+    to: Literal["familiar", "answer"] = parameter(
+        default="familiar", help="all those attractors, or only the answer just given"
+    )
+    overlap: float = parameter(
+        default=0.9, above=0, at_most=1, help="the cosine from which two states count as one"
+    )
+
+    def declare_memory(self) -> Variables:
+        if self.to == "answer":
+            return {}
+        return {"basis": Variable("axis", "feature", help="orthonormal; P is basisᵀ basis")}
+
+    def prepare(self, model: Model, tokens: Array) -> Arrays:
+        from scipy.linalg import orth
+
+        if self.to == "answer":
+            return {}
+        require_hopfield(model.learner)
+        ended = model.responses(tokens, ["state", "settled"])
+        return {"basis": orth(self._distinct(ended["state"][ended["settled"]]).T).T}
+
+    def inhibit(self, episode: Episode, memory: Arrays) -> bool:
+        answer = episode.prototype
+        familiar = self._projected(answer, episode, memory) @ answer / (answer @ answer)
+        return bool(familiar >= self.overlap**2 or np.isclose(familiar, 1))
+
+    def modulate(self, activity: Array, episode: Episode, memory: Arrays) -> Array:
+        return np.asarray(activity - self.gain * self._projected(activity, episode, memory))
+
+    def _projected(self, state: Array, episode: Episode, memory: Arrays) -> Array:
+        if self.to == "answer":
+            answer = episode.prototype
+            return np.asarray(answer @ state / (answer @ answer) * answer)
+        return np.asarray(memory["basis"] @ state @ memory["basis"])
+
+    def _distinct(self, states: Array) -> Array:
+        """The most visited of each set of states that overlap, or whose inverses do."""
+        _, first, visits = np.unique(fingerprint(states), return_index=True, return_counts=True)
+        left = states[first[np.argsort(-visits, kind="stable")]].astype(np.float64)
+        kept, units = [], states.shape[1]
+        while len(left):
+            kept.append(left[0].copy())
+            left = left[np.abs(left @ left[0]) / units < self.overlap]
+        return np.reshape(kept, (-1, units))
+
+
+@component
+class Silence(Inhibition):
+    """Silences the units that were most stable in the answer, while the net settles again."""
+
+    # Only in a net that settles is the size of a unit's net input its stability.
+    acts_on = ("barred", "settling")
+
+    share: float = parameter(default=0.62, at_least=0, at_most=1, help="of the units")
+
+    def inhibit(self, episode: Episode, memory: Arrays) -> bool:
+        by_stability = np.argsort(-np.abs(episode.activity), kind="stable")
+        episode.barred[:] = False
+        episode.barred[by_stability[: round(self.share * len(by_stability))]] = True
+        return not episode.barred.all()

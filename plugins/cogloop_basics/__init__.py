@@ -3,11 +3,16 @@
 from cogloop_basics.bars import Bars
 from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
 from cogloop_basics.classics import DotPatterns, Shepard
+from cogloop_basics.correlation import Correlation, Scatter
 from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
+from cogloop_basics.heat_map import HeatMap
+from cogloop_basics.hierarchy import Hierarchy
 from cogloop_basics.leuven import Leuven
+from cogloop_basics.mask import Mask
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
 from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
+from cogloop_basics.residuals import Residuals
 from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
 from cogloop_basics.scoring import Accuracy, Agreement
 from cogloop_basics.stopping import Habituation, Threshold
@@ -17,9 +22,9 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Curves", "Divide", "DotPatterns",
-    "ErrorRate", "Habituation", "Leuven", "Level", "Likelihood", "Luce", "MeanResponse", "MinMax",
-    "Response", "ResponseRule", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise",
-    "State", "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
-    "Value",
+    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Correlation", "Curves", "Divide",
+    "DotPatterns", "ErrorRate", "Habituation", "HeatMap", "Hierarchy", "Leuven", "Level",
+    "Likelihood", "Luce", "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule",
+    "Scatter", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State",
+    "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
 ]  # fmt: skip

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from cogloop import Where, among, conditions, safe_name
+from cogloop import Where, among, conditions, masked, safe_name
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -45,6 +45,15 @@ def drawn_conditions(trace: xr.DataTree) -> tuple[dict[str, dict[str, object]], 
     every = conditions(trace)
     shown = dict(list(every.items())[:MOST_CONDITIONS])
     return shown, f"The first {len(shown)} of {len(every)} conditions" if shown != every else ""
+
+
+def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
+    """The values of "GROUP/VARIABLE" that `where` allows, with all their dimensions."""
+    values = masked(trace, value)
+    for name, wanted in where.items():
+        labels = values[safe_name(name)]
+        values = values.where(labels.copy(data=among(labels.values, wanted, name)), drop=True)
+    return values
 
 
 def first_labels(values: xr.DataArray, dims: Iterable[Hashable], where: Where) -> dict[str, object]:

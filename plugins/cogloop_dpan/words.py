@@ -21,6 +21,7 @@ from cogloop import (
     located,
     parameter,
 )
+from cogloop_basics.residuals import left_over
 from cogloop_dpan.learner import DOMINANT
 from cogloop_dpan.naming import require_dpan, tree_of
 
@@ -54,6 +55,9 @@ class Sentences(Probe):
         default=(),
         help='labels (or "item") that name the units; left out, the prototypes or the text labels',
     )
+    lacks: bool = parameter(
+        default=False, help="whether to name what an item most lacks of its prototype too"
+    )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         require_dpan(learner)
@@ -63,44 +67,64 @@ class Sentences(Probe):
         return {"sentence": Variable("item", help="the episode in words")}
 
     def observe(self, moment: Moment) -> dict[str, list[str]]:
-        return {"sentence": _say(moment.model, moment.items, moment.all_items, self.nouns)}
+        said = _say(moment.model, moment.items, moment.all_items, self.nouns, self.lacks)
+        return {"sentence": said}
 
 
 def sentences(
-    model: Model, items: Any, known: Any = None, nouns: Sequence[str] = ()
+    model: Model, items: Any, known: Any = None, nouns: Sequence[str] = (), *, lacks: bool = False
 ) -> xr.DataArray:
     """Each item's episode in words.
 
     Units are named after the prototypes of the `known` items (by default, `items`), or after the
     values of their labels, or of those in `nouns`. With neither, they are named by number.
+    With `lacks`, a sentence also names what the item most lacks of its prototype.
     """
     import xarray as xr
 
     require_dpan(model.learner)
     items = model.accept(items)
-    said = _say(model, items, items if known is None else model.accept(known), tuple(nouns))
+    known = items if known is None else model.accept(known)
+    said = _say(model, items, known, tuple(nouns), lacks)
     labels = {name: ("item", values) for name, values in items.coordinates.items()}
     return xr.DataArray(said, dims="item", coords=labels, name="sentence")
 
 
-def _say(model: Model, items: Items, known: Items, labels: tuple[str, ...]) -> list[str]:
+def _say(
+    model: Model, items: Items, known: Items, labels: tuple[str, ...], lacks: bool
+) -> list[str]:
     nouns = dict(enumerate(_name_units(model.arrays["weights"], known, labels)))
     responses = model.responses(items.values, ["answers", "residual"])
+    episodes = responses["answers"].tolist(), responses["residual"]
+    lacked = _lacked(model, items, responses["answers"][:, 0]) if lacks else [""] * len(items)
     said = []
-    for answers, residual in zip(responses["answers"].tolist(), responses["residual"], strict=True):
+    for answers, residual, lack in zip(*episodes, lacked, strict=True):
         subject, predicate = (nouns.get(unit) for unit in (*answers, -1)[:2])
-        strongest = residual.argmax()
         if subject is None:
             said.append(UNKNOWN)
-        elif not residual.any():
-            said.append(f"That is {subject.with_article}")
-        elif predicate and predicate.narrows(subject) and predicate.properties[strongest]:
-            said.append(f"That {subject.name} is {predicate.with_article}")
-        else:
-            feature = model.features[strongest]
-            feature = feature if model.features.dtype.kind == "U" else f"feature {feature}"
-            said.append(f"That is {subject.with_article} (unusual: {feature})")
+            continue
+        strongest = residual.argmax()
+        sentence, remarks = f"That is {subject.with_article}", [f"lacks: {lack}"] if lack else []
+        if residual.any():
+            if predicate and predicate.narrows(subject) and predicate.properties[strongest]:
+                sentence = f"That {subject.name} is {predicate.with_article}"
+            else:
+                remarks.insert(0, f"unusual: {_feature(model, strongest)}")
+        said.append(f"{sentence} ({'; '.join(remarks)})" if remarks else sentence)
     return said
+
+
+def _lacked(model: Model, items: Items, winners: Array) -> list[str]:
+    """What most remains of each prototype when its item is inhibited, if the unit has settled."""
+    residuals, anything_left = left_over(model, model.arrays["weights"][winners], items.values)
+    anything_left &= (model.arrays["rate"][winners] == 0) & residuals.any(axis=1)
+    strongest = zip(residuals.argmax(axis=1), anything_left, strict=True)
+    return [_feature(model, feature) if named else "" for feature, named in strongest]
+
+
+def _feature(model: Model, index: int) -> str:
+    name = model.features[index]
+    return str(name) if model.features.dtype.kind == "U" else f"feature {name}"
 
 
 def _name_units(weights: Array, known: Items, labels: tuple[str, ...]) -> list[Noun | None]:

@@ -16,6 +16,7 @@ NET = {
     "learner": {"kind": "hopfield", "rule": "hebbian"},
 }
 COUNTED = NET | {"probes": {"census": {"kind": "hopfield-census", **CENSUS}}, "seeds": 4}
+RATED = {"stimulus": {"kind": "table", "path": "rated.csv", "labels": ["kind", "rating"]}}
 PAIRS = {"value": "sample/activity", "permutations": 19}
 
 # A kind that is not here is checked with its defaults: (family, kind): [(parameters, tables)].
@@ -38,6 +39,11 @@ CASES = {
     ],
     ("learner", "mlp"): [({"target": "category"}, {})],
     ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
+    ("inhibition", "mask"): [({}, {}), ({"power": 2}, SOM), ({}, DOGS)],
+    ("inhibition", "habituate"): [({}, NET), ({"to": "answer"}, NET)],
+    ("inhibition", "silence"): [({}, NET)],
+    ("probe", "hierarchy"): [({"every": 1}, DOGS), ({}, NET)],
+    ("probe", "residuals"): [({"by_feature": True}, DOGS | {"inhibition": "subtract"})],
     ("probe", "accuracy"): [({"label": "category", "every": 1}, {})],
     ("probe", "agreement"): [({"label": "category"}, {})],
     ("probe", "choices"): [({"variable": "activity"}, {})],
@@ -53,6 +59,9 @@ CASES = {
     ("probe", "som-map"): [({}, SOM)],
     ("probe", "som-recall"): [({"hidden": [2]}, SOM)],
     ("analysis", "summary"): [({"value": "sample/mismatch"}, {})],
+    ("analysis", "correlation"): [
+        ({"value": "sample/mismatch", "label": "rating", "by": "kind", "permutations": 9}, RATED)
+    ],
     ("analysis", "similarity"): [(PAIRS, {})],
     ("analysis", "false-positives"): [(PAIRS | {"shuffles": 5}, {})],
     **{
@@ -77,6 +86,7 @@ def test_a_built_in_conforms(family, kind, parameters, tables, real_data, tmp_pa
         real_data(kind)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("a,b\n0,1\n1,1\n0.5,0\n")
+    (tmp_path / "rated.csv").write_text("a,kind,rating\n0,x,3\n1,x,1\n0.4,x,2\n0.1,y,5\n0.9,y,4\n")
     (tmp_path / "t.dat").write_text("2\n0 1\n1 1\n0.5 0\n")
     suite = conformance(registry().load(family, kind)(**parameters), **tables)
     checks = [name for name in vars(suite) if name.startswith("test_")]

@@ -8,6 +8,7 @@ from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
 from cogloop_basics.heat_map import HeatMap
 from cogloop_basics.hierarchy import Hierarchy
+from cogloop_basics.images import MNIST, Images
 from cogloop_basics.leuven import Leuven
 from cogloop_basics.mask import Mask
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
@@ -15,6 +16,7 @@ from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
 from cogloop_basics.residuals import Residuals
 from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
 from cogloop_basics.scoring import Accuracy, Agreement
+from cogloop_basics.shapes import Shapes
 from cogloop_basics.stopping import Habituation, Threshold
 from cogloop_basics.subtract import Subtract
 from cogloop_basics.summary import Summary
@@ -23,8 +25,9 @@ from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
     "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Correlation", "Curves", "Divide",
-    "DotPatterns", "ErrorRate", "Habituation", "HeatMap", "Hierarchy", "Leuven", "Level",
-    "Likelihood", "Luce", "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule",
-    "Scatter", "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State",
-    "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
+    "DotPatterns", "ErrorRate", "Habituation", "HeatMap", "Hierarchy", "Images", "Leuven", "Level",
+    "Likelihood", "Luce", "MNIST", "Mask", "MeanResponse", "MinMax", "Residuals", "Response",
+    "ResponseRule", "Scatter", "Shapes", "Shepard", "SingleOut", "Softmax", "SquaredError",
+    "Standardise", "State", "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord",
+    "UnitLength", "Value",
 ]  # fmt: skip

@@ -24,9 +24,9 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Correlation", "Curves", "Divide",
-    "DotPatterns", "ErrorRate", "Habituation", "HeatMap", "Hierarchy", "Images", "Leuven", "Level",
-    "Likelihood", "Luce", "MNIST", "Mask", "MeanResponse", "MinMax", "Residuals", "Response",
+    "MNIST", "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Correlation", "Curves",
+    "Divide", "DotPatterns", "ErrorRate", "Habituation", "HeatMap", "Hierarchy", "Images", "Leuven",
+    "Level", "Likelihood", "Luce", "Mask", "MeanResponse", "MinMax", "Residuals", "Response",
     "ResponseRule", "Scatter", "Shapes", "Shepard", "SingleOut", "Softmax", "SquaredError",
     "Standardise", "State", "Subtract", "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord",
     "UnitLength", "Value",

@@ -15,6 +15,7 @@ import cogloop
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["tutorial", "scenarios", "stimuli", "analysis", "dpan", "plugins", "people", "som"]
+PAGES += ["inhibition"]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)```", re.DOTALL)
 
 

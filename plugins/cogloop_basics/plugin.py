@@ -22,14 +22,16 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "standardise": "cogloop_basics:Standardise",
             "unit-length": "cogloop_basics:UnitLength",
         },
-        "inhibition": {"subtract": "cogloop_basics:Subtract"},
+        "inhibition": {"mask": "cogloop_basics:Mask", "subtract": "cogloop_basics:Subtract"},
         "probe": {
             "accuracy": "cogloop_basics:Accuracy",
             "agreement": "cogloop_basics:Agreement",
             "choices": "cogloop_basics:Choices",
             "confusion": "cogloop_basics:Confusion",
             "error-rate": "cogloop_basics:ErrorRate",
+            "hierarchy": "cogloop_basics:Hierarchy",
             "mean-response": "cogloop_basics:MeanResponse",
+            "residuals": "cogloop_basics:Residuals",
             "response": "cogloop_basics:Response",
             "state": "cogloop_basics:State",
             "trials": "cogloop_basics:TrialRecord",
@@ -38,7 +40,10 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "habituation": "cogloop_basics:Habituation",
             "threshold": "cogloop_basics:Threshold",
         },
-        "analysis": {"summary": "cogloop_basics:Summary"},
+        "analysis": {
+            "correlation": "cogloop_basics:Correlation",
+            "summary": "cogloop_basics:Summary",
+        },
         "rule": {"luce": "cogloop_basics:Luce", "softmax": "cogloop_basics:Softmax"},
         "objective": {
             "likelihood": "cogloop_basics:Likelihood",
@@ -49,5 +54,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "bars": "cogloop_basics:Bars",
             "confusion-matrix": "cogloop_basics:ConfusionMatrix",
             "curves": "cogloop_basics:Curves",
+            "heat-map": "cogloop_basics:HeatMap",
+            "scatter": "cogloop_basics:Scatter",
         },
     }

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from cogloop.arrays import Array, Arrays, Variable, factorise
+from cogloop.arrays import Array, Arrays, Variable, Variables, factorise
 
 PADDING = {"f": np.nan, "c": np.nan, "i": -1, "b": False, "U": ""}
 TIME = ("epoch", "trial")
@@ -157,6 +157,21 @@ def stack(panels: Sequence[Panel | None], outer: dict[str, int]) -> Panel:
     filled = frame.fill(panels, outer)
     variables = frame.shared.variables | filled.variables
     return Panel(variables, frame.shared.arrays | filled.arrays, filled.masks)
+
+
+def series(variables: Variables, samples: Sequence[Arrays], axis: str) -> Panel:
+    """Samples one after another. Usually all have the same axes, and none needs aligning."""
+    coordinates = [name for name, variable in variables.items() if variable.coordinate]
+    layouts = {
+        (*(each[name].shape for name in variables), *(each[name].tobytes() for name in coordinates))
+        for each in samples
+    }
+    if len(layouts) > 1:
+        return stack([Panel(dict(variables), each) for each in samples], {axis: len(samples)})
+    panel = stack([Panel(dict(variables), samples[0])], {axis: 1})
+    for name in variables.keys() - coordinates:
+        panel.arrays[name] = np.array([each[name] for each in samples])
+    return panel
 
 
 def _equal(a: Array, b: Array) -> bool:

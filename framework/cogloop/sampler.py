@@ -9,7 +9,7 @@ from cogloop.arrays import Array, Arrays, as_declared, join
 from cogloop.interfaces.probe import Moment, Probe, Trials
 from cogloop.items import Items
 from cogloop.model import Model
-from cogloop.panel import Panel, stack
+from cogloop.panel import Panel, series
 from cogloop.streams import stream
 
 Coordinates = dict[str, tuple[tuple[str, ...], Array]]
@@ -96,9 +96,8 @@ class Sampler:
         """All the samples, labelled."""
         if not self.samples:
             return None
-        panels = [Panel(dict(self.variables), sample) for sample in self.samples]
-        axis = self.probe.axis
-        panel = stack(panels, {axis: len(panels)}) if axis else panels[0]
+        variables, axis = dict(self.variables), self.probe.axis
+        panel = series(variables, self.samples, axis) if axis else Panel(variables, self.samples[0])
         for name, (dims, values) in self._coordinates(panel.axes()).items():
             if name not in self.variables:
                 panel.label(name, dims, values)

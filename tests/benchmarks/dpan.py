@@ -7,7 +7,7 @@ The baseline has `dog_cat_tokens(n, rng)`, and a class `Dpan(rng, features, unit
 from functools import partial
 
 import numpy as np
-from harness import agreement, baseline, race, versus
+from harness import agreement, baseline, operation_seconds, race, versus
 
 import cogloop
 from cogloop_basics import Subtract
@@ -37,7 +37,8 @@ def training(plain, make, units, epochs, target=None):
     for token in np.tile(tokens, (2, 1)):
         checked.episode(token)
     check = agreement(model.arrays["weights"], checked.w.T, 1e-12)
-    return versus(ours, peer, check=check, target=target)
+    limit = ours.answer.arrays["wins"].sum() * 2 * checked.w.size * operation_seconds()
+    return versus(ours, peer, check=check, target=target, limit=limit)
 
 
 def cases(options):

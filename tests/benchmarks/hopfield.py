@@ -8,7 +8,7 @@ state, first.
 from functools import partial
 
 import numpy as np
-from harness import Check, Lap, baseline, race, versus
+from harness import Check, Lap, baseline, operation_seconds, race, versus
 
 import cogloop
 from cogloop_hopfield import Hopfield, Prototypes
@@ -50,7 +50,9 @@ def training(plain, sizes, seeds, target):
         stable.append([np.mean(tokens @ weights.T * tokens > 0) for weights in both])
     our_share, their_share = np.mean(stable, axis=0)
     text = f"{our_share:.1%} of features stable, against {their_share:.1%}"
-    return versus(*laps(times), check=Check(text, our_share > their_share - 0.01), target=target)
+    check = Check(text, our_share > their_share - 0.01)
+    limit = len(tokens) * 2 * net.w.size * operation_seconds()
+    return versus(*laps(times), check=check, target=target, limit=limit)
 
 
 def probing(plain, sizes, seeds, target):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import cogloop
 from cogloop.arrays import Variable
-from cogloop.panel import Panel, stack
+from cogloop.panel import Panel, series, stack
 from toys import Line, scenario
 
 
@@ -107,6 +107,15 @@ def test_stacking_keeps_every_value_under_its_label(runs):
     assert stacked.arrays["name"].tolist() == names
     assert stacked.arrays["v"].tolist() == [[(run or {}).get(n, -1) for n in names] for run in runs]
     assert np.all(stacked.masks.get("v", True) == (stacked.arrays["v"] >= 0))
+
+
+@given(st.lists(named_values, min_size=1, max_size=4), st.booleans())
+def test_a_series_is_what_aligning_its_samples_gives(runs, alike):
+    variables = {"v": Variable("name"), "name": Variable("name", coordinate=True)}
+    runs = [{name: run.get(name, 7) for name in runs[0]} for run in runs] if alike else runs
+    samples = [{"v": np.uint8(list(run.values())), "name": np.array(list(run))} for run in runs]
+    aligned = stack([Panel(variables, each) for each in samples], {"epoch": len(runs)})
+    np.testing.assert_equal(series(variables, samples, "epoch").to_plain(), aligned.to_plain())
 
 
 def test_a_failed_analysis_does_not_cost_the_runs(tmp_path):

@@ -12,8 +12,8 @@ def bipolar(values: Array) -> Array:
 
 def stability_profile(weights: Array, states: Array) -> Array:
     """The sizes |h| of each state's net inputs, in rising order (thesis section 4.2.3)."""
-    profile: Array = np.abs(np.asarray(states, dtype=np.float64) @ np.asarray(weights).T)
-    profile.sort()
+    profile: Array = np.asarray(states, dtype=np.float64) @ np.asarray(weights).T
+    np.abs(profile, out=profile).sort()
     return profile
 
 

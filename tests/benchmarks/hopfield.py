@@ -20,7 +20,7 @@ NETS = [
     (400, 2, 50, 1, 25, 60),
     (731, 3, 3, 1, None, None),
 ]
-PLAIN_PROBES, PROBES = 60, 5000
+PLAIN_PROBES, PROBES = 100, 5000
 once = partial(race, turns=1, seconds=0, warm_up=False)
 briefly = partial(race, seconds=0.3)
 

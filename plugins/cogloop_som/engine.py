@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cogloop import Array, Component, component, map_tiles
+from cogloop import Array, Component, component, map_tiles, one_blas_thread
 from cogloop_som.metric import Metric, Teaching
 
 TILE_CELLS = 1 << 20
 """The most cells of tokens that a thread converts at a time."""
 TILE_PRODUCTS = 1 << 26
 """The multiplications that are worth a thread's while."""
-SHORTEST_TILE = 64
+CACHED_CELLS, MOST_CELLS_SCORED = 1 << 16, 1 << 22
 
 
 @component
@@ -70,17 +70,21 @@ class CPU(Engine):
         count: int = 1,
         teaching: Teaching | None = None,
     ) -> Array:
-        from cogloop_som.search import Contest, screen_for, search
+        from cogloop_som.pruning import quickest
+        from cogloop_som.screen import Contest, screen_for
+        from cogloop_som.search import search
 
-        targets, costs = teaching or (np.zeros(0), np.zeros((0, len(weights))))
+        targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
+        targets, step = np.array(targets, dtype=np.int64), _cached_tokens(*weights.shape)
         contest = Contest(plain(weights), plain(metric.gains), float(metric.order), plain(costs))
-        screen, winners = screen_for(contest), np.empty((len(tokens), count), dtype=np.int64)
+        winners = np.empty((len(tokens), count), dtype=np.int64)
 
         def work(rows: slice) -> None:
-            classes = targets[rows].astype(np.int64)
-            search(plain(tokens[rows]), classes, contest, screen, winners[rows])
+            search(plain(tokens[rows]), targets[rows], contest, screen, step, winners[rows])
 
-        _for_tiles(work, tokens, len(weights))
+        with one_blas_thread():
+            screen = quickest(screen_for(contest), tokens, targets, count)
+            _for_tiles(work, tokens, len(weights), step)
         return winners
 
     def costs(
@@ -97,7 +101,7 @@ class CPU(Engine):
             else:
                 paired_costs(plain(tokens[rows]), units[rows].astype(np.int64), *rule, costs[rows])
 
-        _for_tiles(work, tokens, len(weights) if units is None else 1)
+        _for_tiles(work, tokens, len(weights) if units is None else 1, step=64)
         return costs
 
     def sums(self, tokens: Array, winners: Array, units: int) -> Array:
@@ -130,7 +134,14 @@ def longest_tile(tokens: Array) -> int:
     return max(1, TILE_CELLS // int(tokens.shape[1]))
 
 
-def _for_tiles(work: Callable[[slice], None], tokens: Array, units: int) -> None:
+def _cached_tokens(units: int, features: int) -> int:
+    """As many as stay in the cache with their scores, or enough to repay BLAS's copy of the map."""
+    cells = units + features
+    tokens = max(min(CACHED_CELLS // cells, 1024), min(units, 256, MOST_CELLS_SCORED // cells))
+    return max(1, round(tokens / 32)) * 32
+
+
+def _for_tiles(work: Callable[[slice], None], tokens: Array, units: int, step: int) -> None:
     # Picking the winner costs as much as some 16 features do.
     length = min(longest_tile(tokens), TILE_PRODUCTS // (units * (tokens.shape[1] + 16)))
-    list(map_tiles(work, tiles(len(tokens), max(1, length // SHORTEST_TILE) * SHORTEST_TILE)))
+    list(map_tiles(work, tiles(len(tokens), max(1, length // step) * step)))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import cogloop
-from cogloop_som import CPU, SOM, Metric, Teaching, engine, product
+from cogloop_som import CPU, SOM, Metric, Teaching, engine
 
 RNG = np.random.default_rng(0)
 TOKENS = RNG.standard_normal((301, 7))
@@ -21,16 +21,6 @@ def frozen(weights, **settings):
     weights = np.array(weights, dtype=float).reshape(len(weights), -1)
     som = SOM(rows=1, cols=len(weights), **settings)
     return cogloop.train(som, weights, epochs=0, start={"weights": weights})
-
-
-@given(st.integers(1, 40), st.integers(1, 30), st.integers(0, 99))
-def test_the_integer_product_is_numpys(units, pairs, seed):
-    rng = np.random.default_rng(seed)
-    rows, tokens = (rng.integers(-4000, 4000, (n, 2 * pairs), np.int16) for n in (units, 12))
-    tiles = product.packed(rows)
-    scores = np.empty((12, len(tiles) * product.UNITS), np.int32)
-    product.multiply(tokens, tiles, scores)
-    np.testing.assert_array_equal(scores[:, :units], tokens.astype(int) @ rows.T.astype(int))
 
 
 @pytest.mark.parametrize("order", SCIPY)

@@ -1,6 +1,7 @@
 """The batch update (5.5), from each unit's totals, with no matrix of units by units.
 
-`across` and `along` are the lattice's two tables of squared distances.
+`across` and `along` are the lattice's two tables of squared distances. Totals are over
+(row, column, total): a unit's wins, their sum, and their number in each class.
 """
 
 import math
@@ -13,47 +14,28 @@ from cogloop import Array, jit
 @jit
 def strengths(squared: Array, decay: float, reach: float) -> Array:
     """Θ for a table of squared distances (5.3)."""
-    theta = np.zeros(squared.shape)
-    for i, j in np.ndindex(squared.shape):
-        if squared[i, j] <= reach:
-            theta[i, j] = math.exp(-decay * squared[i, j])
+    theta = np.empty(squared.shape)
+    for i in range(len(squared)):
+        for j in range(squared.shape[1]):
+            theta[i, j] = math.exp(-decay * squared[i, j]) if squared[i, j] <= reach else 0.0
     return theta
 
 
 @jit
-def smooth_by_axes(grid: Array, across: Array, along: Array, decay: float, reach: float) -> Array:
-    """A Gaussian is the product of one along the rows and one across them."""
-    rows, shifts = len(across), len(along)
-    spread, smoothed = np.empty_like(grid), np.zeros_like(grid)
-    for kind in range(shifts):
-        for source in range(shifts):
-            theta = strengths(along[kind, source], decay, reach)
-            for row in range(source, rows, shifts):
-                np.dot(theta, grid[row], spread[row])
-        mixed = strengths(across[kind::shifts], decay, reach) @ spread.reshape(rows, -1)
-        for row in range(kind, rows, shifts):
-            add(mixed[row // shifts], smoothed[row].ravel())
-    return smoothed
+def set_row(weights: Array, label_weights: Array, row: int, smoothed: Array) -> None:
+    """w = Σ Θ x / Σ Θ, for one row of the lattice."""
+    features = weights.shape[1]
+    for column in range(len(smoothed)):
+        unit, mass = row * len(smoothed) + column, smoothed[column, 0]
+        if mass > 0:
+            for i in range(features):
+                weights[unit, i] = smoothed[column, 1 + i] / mass
+            for i in range(smoothed.shape[1] - 1 - features):
+                label_weights[unit, i] = smoothed[column, 1 + features + i] / mass
 
 
 @jit
-def smooth_by_rows(grid: Array, across: Array, along: Array, decay: float, reach: float) -> Array:
-    smoothed, shifts = np.zeros_like(grid), len(along)
-    for row, source in np.ndindex(across.shape):
-        if across[row, source] <= reach:
-            squared = across[row, source] + along[row % shifts, source % shifts]
-            add((strengths(squared, decay, reach) @ grid[source]).ravel(), smoothed[row].ravel())
-    return smoothed
-
-
-@jit
-def add(source: Array, target: Array) -> None:
-    for i in range(len(source)):
-        target[i] += source[i]
-
-
-@jit
-def update(
+def update_by_axes(
     weights: Array,
     label_weights: Array,
     totals: Array,
@@ -61,18 +43,35 @@ def update(
     along: Array,
     decay: float,
     reach: float,
-    separable: bool,
 ) -> None:
-    """w = Σ Θ x / Σ Θ. A row of totals is a unit's wins, their sum, and their number a class."""
-    (units, features), grid = weights.shape, totals.reshape(len(across), -1, totals.shape[1])
-    if separable:
-        smoothed = smooth_by_axes(grid, across, along, decay, reach).reshape(totals.shape)
-    else:
-        smoothed = smooth_by_rows(grid, across, along, decay, reach).reshape(totals.shape)
-    for unit in range(units):
-        mass = smoothed[unit, 0]
-        if mass > 0:
-            for i in range(features):
-                weights[unit, i] = smoothed[unit, 1 + i] / mass
-            for i in range(totals.shape[1] - 1 - features):
-                label_weights[unit, i] = smoothed[unit, 1 + features + i] / mass
+    """A Gaussian is the product of one along the rows and one across them."""
+    rows, shifts, spread = len(across), len(along), np.empty_like(totals)
+    for kind in range(shifts):
+        for source in range(shifts):
+            theta = strengths(along[kind, source], decay, reach)
+            for row in range(source, rows, shifts):
+                np.dot(theta, totals[row], spread[row])
+        smoothed = strengths(across[kind::shifts], decay, reach) @ spread.reshape(rows, -1)
+        for row in range(kind, rows, shifts):
+            set_row(weights, label_weights, row, smoothed[row // shifts].reshape(totals.shape[1:]))
+
+
+@jit
+def update_by_rows(
+    weights: Array,
+    label_weights: Array,
+    totals: Array,
+    across: Array,
+    along: Array,
+    decay: float,
+    reach: float,
+) -> None:
+    """For a neighbourhood of any shape."""
+    rows, shifts = len(across), len(along)
+    for row in range(rows):
+        smoothed = np.zeros(totals.shape[1:])
+        for source in range(rows):
+            if across[row, source] <= reach:
+                squared = across[row, source] + along[row % shifts, source % shifts]
+                smoothed += strengths(squared, decay, reach) @ totals[source]
+        set_row(weights, label_weights, row, smoothed)

@@ -137,7 +137,7 @@ def longest_tile(tokens: Array) -> int:
 def _cached_tokens(units: int, features: int) -> int:
     """As many as stay in the cache with their scores, or enough to repay BLAS's copy of the map."""
     cells = units + features
-    tokens = max(min(CACHED_CELLS // cells, 1024), min(units, 256, MOST_CELLS_SCORED // cells))
+    tokens = max(min(CACHED_CELLS // cells, 1024), min(8 * units, 256, MOST_CELLS_SCORED // cells))
     return max(1, round(tokens / 32)) * 32
 
 

@@ -34,10 +34,25 @@ def cost(token: Array, weights: Array, gains: Array, order: float) -> float:
             total += gains[i] * math.sqrt(abs(token[i] - weights[i]))
     elif order == COSINE:
         total = 2 * (1 - cosine(token, weights, gains))
+    elif order % 0.25 == 0 and 0 < order < 16:
+        for i in range(len(token)):
+            total += gains[i] * power(abs(token[i] - weights[i]), int(4 * order))
     else:
         for i in range(len(token)):
             total += gains[i] * abs(token[i] - weights[i]) ** order
     return total
+
+
+@tight
+def power(base: float, quarters: int) -> float:
+    """base^(quarters / 4) from roots and squares, which unlike `**` have vector instructions."""
+    root, square = math.sqrt(base), base * base
+    result = math.sqrt(root) if quarters & 1 else 1.0
+    result *= root if quarters & 2 else 1.0
+    result *= base if quarters & 4 else 1.0
+    result *= square if quarters & 8 else 1.0
+    result *= square**2 if quarters & 16 else 1.0
+    return result * (square**4 if quarters & 32 else 1.0)
 
 
 @tight

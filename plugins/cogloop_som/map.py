@@ -99,7 +99,7 @@ class Map:
 
         Θ depends on a token only through its winner, so tokens are first summed by winner.
         """
-        from cogloop_som.batch import update
+        from cogloop_som.batch import update_by_axes, update_by_rows
 
         if attention is None:
             totals = self._totals(tokens, self.winners(tokens, targets), targets)
@@ -111,8 +111,10 @@ class Map:
                     taught = None if targets is None else targets[rows]
                     totals += self._totals(tokens[rows], later[rows], taught)
         self.hits[:] = totals[:, 0]
-        tables = self.lattice.across, self.lattice.along
-        update(self.weights, self.label_weights, totals, *tables, *neighbourhood)
+        lattice, (decay, reach, separable) = self.lattice, neighbourhood
+        grid = totals.reshape(lattice.rows, lattice.cols, -1)
+        update = update_by_axes if separable else update_by_rows
+        update(self.weights, self.label_weights, grid, lattice.across, lattice.along, decay, reach)
 
     def learn_online(
         self,

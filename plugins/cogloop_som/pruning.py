@@ -25,7 +25,7 @@ def quickest(whole: Screen, tokens: Array, targets: Array, count: int) -> Screen
     chosen, least, pilot = whole, float(len(tokens) * units * features), None
     stake = STAKE * least
     for rank in RANKS:
-        trial = PYTHON + features * (5 * units * (rank + 6) + 16 * rank**2)  # Products, and QR.
+        trial = PYTHON + features * (7 * units * (rank + 6) + 22 * rank**2)  # Products, and QR.
         products = len(tokens) * (rank + 8) * (units + features)
         stake -= trial
         if whole.blind or stake < 0 or trial + products >= least:

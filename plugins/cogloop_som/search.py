@@ -35,13 +35,21 @@ def search(
     for first in range(0, len(tokens), step):
         some, classes = tokens[first : first + step], targets[first : first + step]
         vectors, squares = token_vectors(some, classes, screen)
-        heat = Heat(some, classes, vectors, squares, screen.vectors @ vectors.T)
+        heat = Heat(some, classes, vectors, squares, product(screen.vectors, vectors))
         for nth in range(winners.shape[1]):
             leader, lowest, second = leaders(heat.scores)
             doubtful, limits = doubts(heat, contest, screen, leader, lowest, second)
             decide(heat, contest, doubtful, limits, np.full(len(limits), np.inf), leader)
             for item in range(len(some)):
                 winners[first + item, nth], heat.scores[leader[item], item] = leader[item], np.inf
+
+
+@jit
+def product(units: Array, tokens: Array) -> Array:
+    """Over (unit, item). BLAS reads its left side the faster, which counts if units are few."""
+    few = 4 * len(units) < units.shape[1]
+    scores: Array = (tokens @ units.T).T.copy() if few else units @ tokens.T
+    return scores
 
 
 @jit

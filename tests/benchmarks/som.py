@@ -1,34 +1,59 @@
-"""Time the SOM beside fastersom and MiniSom, and measure its memory on a million items.
+"""The SOM beside fastersom, XPySom, python-som, MiniSom and numbasom.
 
-Usage: python tests/benchmarks/som.py [batch] [online] [quality] [memory]
-
-It needs `pip install fastersom minisom`. Every library gets the same number of threads
-(COGLOOP_THREADS, or else all cores). In a race they also get the same float32 items, starting
-weights and radii, and SciPy works out each one's quantisation error.
+In a race all get the same float32 items and the same radii, and but for numbasom the same starting
+weights. SciPy works out each one's quantisation error.
 """
 
-import resource
+import contextlib
+import io
+import math
 import subprocess
 import sys
-import time
+from functools import cache, partial
+from statistics import geometric_mean
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
+from harness import Check, Row, agreement, figure, flagged, operation_seconds, race, release, versus
 from scipy.spatial.distance import cdist
 
 import cogloop
-from cogloop_som import SOM
+from cogloop_basics import MNIST
+from cogloop_som import SOM, Lattice, Map, Neighbourhood, map_of, pruning
 
-SPEED_UP, WORSE_BY, SPARE_MEGABYTES = 2, 0.01, 500
-# On one thread, CPU time is the same measure with less noise from other programs.
-clock = time.process_time if cogloop.thread_count() == 1 else time.perf_counter
-# Items, features, rows, columns, epochs. The target is for the first two.
-SHAPES = [
-    (533, 12, 13, 9, 100),
-    (100_000, 64, 19, 19, 10),
-    (10_000, 784, 24, 24, 10),
-    (200_000, 3, 10, 15, 10),
-    (5_000, 30, 60, 45, 10),
-]
+LAST_SIGMA, ETA = 0.5, 0.3
+SCOUTED_PRODUCTS = 1e8
+SLOW_PRODUCTS = 1e10
+
+
+class Shape(NamedTuple):
+    make: object
+    items: int
+    features: int
+    rows: int
+    cols: int
+    epochs: int = 10
+    lattice: str = "rect"
+
+    def __str__(self):
+        kind = self.make.__name__.replace("_", " ")
+        size = f"{self.items:,} x {self.features:,}, {self.rows}x{self.cols} {self.lattice}"
+        return f"{kind}, {size}" + f", {self.epochs} epochs" * (self.epochs > 1)
+
+    @property
+    def products(self):
+        return self.items * self.features * self.rows * self.cols * self.epochs
+
+    @property
+    def first_sigma(self):
+        return max(self.rows, self.cols) / 4
+
+    def data(self):
+        """The items, and starting weights drawn from them."""
+        items, units = self.make(self.items, self.features), self.rows * self.cols
+        drawn = np.random.default_rng(1).choice(len(items), units, replace=units > len(items))
+        return items, items[drawn]
 
 
 def clusters(items, features):
@@ -41,169 +66,394 @@ def clusters(items, features):
     return values
 
 
-def uniform(items, features):
+def uniform_noise(items, features):
     return np.random.default_rng(0).random((items, features), dtype=np.float32)
 
 
-def heavy_tailed(items, features):
-    """The worst case: a few far units leave the screen unable to tell the others apart."""
+def cauchy_noise(items, features):
     return np.random.default_rng(0).standard_cauchy((items, features)).astype(np.float32)
 
 
-def race(*runners, rounds):
-    """Each runner's best time and its result. They take turns, after a round to warm up."""
-    results, best = [runner() for runner in runners], [np.inf] * len(runners)
-    for _ in range(rounds):
-        for number, runner in enumerate(runners):
-            start = clock()
-            runner()
-            best[number] = min(best[number], clock() - start)
-    return best, results
+@cache
+def digits():
+    return MNIST().generate(np.random.default_rng(0))
 
 
-def errors(items, weights, cols):
-    """Quantisation error, and topographic error with diagonal units counted as adjacent."""
-    distances = cdist(items[:20_000], np.reshape(weights, (-1, items.shape[1])))
-    rows, columns = np.divmod(np.argpartition(distances, 1)[:, :2], cols)
-    apart = (np.ptp(rows, axis=1) > 1) | (np.ptp(columns, axis=1) > 1)
-    return distances.min(axis=1).mean(), apart.mean()
+def mnist_pixels(items, features):
+    return np.array(digits().values[:items], np.float32).reshape(items, features)
 
 
-def report(shape, items, peer, times, weights):
-    ours, theirs = (errors(items, each, shape[3])[0] for each in weights)
-    print(
-        "{:,} x {}, {}x{}, {} epochs:".format(*shape),
-        f"cogloop {times[0]:.4f} s, {peer} {times[1]:.4f} s, {times[1] / times[0]:.2f}x;",
-        f"quantisation error {ours:.4f} against {theirs:.4f} ({ours / theirs - 1:+.2%})",
+def mnist_patches(items, features):
+    side, rng = math.isqrt(features), np.random.default_rng(0)
+    images = mnist_pixels(10_000, 784).reshape(-1, 28, 28)
+    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
+    return windows[tuple(rng.integers(windows.shape[:3], size=(items, 3)).T)].reshape(items, -1)
+
+
+def labelled_mnist(items, features):
+    """Of unit length, as a ConvSOM's top map sees its features."""
+    pixels = mnist_pixels(items, features)
+    return pixels / np.linalg.norm(pixels, axis=1, keepdims=True)
+
+
+BATCH = [
+    Shape(clusters, 500, 3, 2, 3, 100),
+    Shape(clusters, 533, 12, 13, 9, 100),
+    Shape(clusters, 533, 12, 13, 9, 100, "hex"),
+    Shape(clusters, 1_000_000, 3, 2, 3),
+    Shape(clusters, 200_000, 3, 10, 15),
+    Shape(mnist_patches, 100_000, 25, 10, 10),
+    Shape(clusters, 100_000, 64, 19, 19),
+    Shape(uniform_noise, 100_000, 64, 19, 19),
+    Shape(cauchy_noise, 100_000, 64, 19, 19),
+    Shape(clusters, 20_000, 64, 19, 19, 10, "hex"),
+    Shape(clusters, 1_000_000, 64, 19, 19, 5),
+    Shape(clusters, 5_000, 30, 45, 60),
+    Shape(clusters, 2_000, 30, 45, 60, 10, "hex"),
+    Shape(clusters, 5_000, 16, 100, 100),
+    Shape(mnist_pixels, 10_000, 784, 24, 24),
+    Shape(uniform_noise, 10_000, 784, 24, 24),
+    Shape(mnist_pixels, 10_000, 784, 23, 24, 10, "hex"),
+    Shape(clusters, 10_000, 3_000, 30, 30),
+    Shape(clusters, 2_000, 3_000, 2, 3),
+    Shape(clusters, 500, 3_000, 10, 10),
+]
+TAUGHT = Shape(labelled_mnist, 60_000, 784, 24, 24)
+ONLINE = [
+    Shape(clusters, 533, 12, 13, 9, 20),
+    Shape(clusters, 10_000, 3, 30, 30, 2),
+    Shape(clusters, 10_000, 64, 19, 19, 1),
+    Shape(mnist_pixels, 2_000, 784, 24, 24, 1),
+]
+MEASURED = [
+    Shape(clusters, 533, 12, 13, 9, 1),
+    Shape(clusters, 50_000, 64, 19, 19, 1),
+    Shape(mnist_pixels, 10_000, 784, 24, 24, 1),
+]
+
+
+def quantisation_error(items, weights):
+    some = items[:: 1 + items.size * len(weights) // 300_000_000][:10_000]
+    return cdist(some, weights).min(axis=1).mean()
+
+
+def as_good(items, ours, peer, worse_by=0.01):
+    excess = quantisation_error(items, ours.answer) / quantisation_error(items, peer.answer) - 1
+    return Check(f"error {excess:+.1%}", excess <= worse_by)
+
+
+def product_seconds(shape):
+    """Of every item with every unit, in single precision at the machine's peak."""
+    return 2 * shape.products * operation_seconds("float32")
+
+
+def sigma_beyond(shape):
+    """Two peers would reach their last radius one epoch after their last."""
+    first = shape.first_sigma
+    return first * (LAST_SIGMA / first) ** (shape.epochs / (shape.epochs - 1))
+
+
+def train_ours(shape, items, start):
+    radii = {"sigma_start": shape.first_sigma, "sigma_end": LAST_SIGMA}
+    som = SOM(rows=shape.rows, cols=shape.cols, lattice=shape.lattice, init="sample", **radii)
+    model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
+    return model.arrays["weights"]
+
+
+def train_fastersom(shape, items, start):
+    from fastersom import SOM
+
+    course = shape.epochs, shape.first_sigma, sigma_beyond(shape)
+    return SOM(shape.rows, shape.cols, *course, init=start, device="cpu").fit(items).weights_
+
+
+def train_xpysom(shape, items, start):
+    with contextlib.redirect_stdout(io.StringIO()):
+        from xpysom import XPySom
+
+    topology = {"rect": "rectangular", "hex": "hexagonal"}[shape.lattice]
+    size, radii = (shape.cols, shape.rows, shape.features), (shape.first_sigma, sigma_beyond(shape))
+    som = XPySom(*size, *radii, std_coeff=1, topology=topology)
+    som.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1).swapaxes(0, 1)
+    if shape.lattice == "hex":
+        som._yy *= 0.75**0.5  # Its rows of hexagons would be 1 apart.
+    som.train(items, shape.epochs)
+    return som.get_weights().reshape(start.shape)
+
+
+def train_python_som(shape, items, start):
+    from python_som import SOM
+
+    radius = {
+        "neighborhood_radius": shape.first_sigma,
+        "neighborhood_radius_decay": lambda first, t, n: np.geomspace(first, LAST_SIGMA, n)[t],
+    }
+    som = SOM(shape.rows, shape.cols, shape.features, **radius)
+    som.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1)
+    # Its `train` would go on to work out an error, item by item.
+    som._train_batch(items, shape.epochs, verbose=False)
+    return som.get_weights().reshape(start.shape)
+
+
+def contenders(shape, items, start):
+    """The peers that come within half as long again as the fastest, on a shorter run."""
+    if shape.lattice == "hex":
+        return {"XPySom": train_xpysom}  # The others have no hexagons.
+    peers = {"fastersom": train_fastersom, "XPySom": train_xpysom, "python-som": train_python_som}
+    some = items[: np.clip(int(SCOUTED_PRODUCTS / start.size), 100, 20_000)]
+    short = shape._replace(epochs=3)
+    heats = {name: partial(train, short, some, start) for name, train in peers.items()}
+    laps = race(heats, turns=1, seconds=0.5, warm_up=shape == BATCH[0])
+    least = min(lap.seconds for lap in laps)
+    return {lap.name: peers[lap.name] for lap in laps if lap.seconds < 1.5 * least}
+
+
+def batch(shape, ratios):
+    items, start = shape.data()
+    peers = {release(name): train for name, train in contenders(shape, items, start).items()}
+    train_ours(shape._replace(epochs=1), items[:500], start)  # To compile.
+    runs = {"cogloop": train_ours, **peers}
+    ours, *peers = race(
+        {name: partial(train, shape, items, start) for name, train in runs.items()},
+        turns=1 if shape.products > SLOW_PRODUCTS else 2,
+        warm_up=False,
     )
-    return times[1] / times[0] >= SPEED_UP and ours <= theirs * (1 + WORSE_BY)
+    peer = min(peers, key=lambda lap: lap.seconds)
+    ratios.append(peer.seconds / ours.seconds)
+    check = as_good(items, ours, peer)
+    return versus(ours, peer, check=check, target=2, limit=product_seconds(shape))
 
 
-def batch_race(shape, make=clusters):
-    import fastersom
-
-    count, features, rows, cols, epochs = shape
-    items, first, last = make(count, features), max(rows, cols) / 4, 0.5
-    start = items[np.random.default_rng(1).choice(count, rows * cols, replace=False)]
-    # fastersom would reach its final radius one epoch after its last.
-    beyond = first * (last / first) ** (epochs / (epochs - 1))
-    som = SOM(rows=rows, cols=cols, init="sample", sigma_start=first, sigma_end=last)
-    peer = fastersom.SOM(rows, cols, epochs, first, beyond, init=start, device="cpu")
-    times, weights = race(
-        lambda: cogloop.train(som, items, epochs=epochs, start={"weights": start}).state.weights,
-        lambda: peer.fit(items).weights_,
-        rounds=25 if count < 1000 else 5,
+def taught(shape):
+    """The peer gets the labels as further features, which is the same distance (5.12)."""
+    items, start = shape.data()
+    targets, undecided = digits().classes("class")[1][: len(items)], np.full((len(start), 10), 0.1)
+    joined, joined_start = (
+        np.hstack([each, ETA**0.5 * labels], dtype=np.float32)
+        for each, labels in ((items, np.eye(10)[targets]), (start, undecided))
     )
-    return report(shape, items, "fastersom", times, map(np.asarray, weights))
+
+    def train():
+        lattice = Lattice(shape.rows, shape.cols)
+        som = Map(lattice=lattice, weights=start, label_weights=undecided.copy(), eta=ETA)
+        for sigma in np.geomspace(shape.first_sigma, LAST_SIGMA, shape.epochs):
+            som.learn_batch(items, Neighbourhood.of("gaussian", sigma), targets)
+        return np.hstack([som.weights, ETA**0.5 * som.label_weights])
+
+    peer = partial(train_fastersom, shape, joined, joined_start)
+    ours, peer = race({"cogloop": train, release("fastersom"): peer}, turns=1, warm_up=False)
+    check = as_good(joined, ours, peer)
+    return versus(ours, peer, check=check, target=2, limit=product_seconds(shape))
 
 
-def online_race(shape):
+def beside_minisom(shape):
+    """MiniSom's radius falls in a line to 1, and its rate to 0."""
     from minisom import MiniSom
 
-    count, features, rows, cols, epochs = shape
-    items, first = clusters(count, features), max(rows, cols) / 4
-    start = items[np.random.default_rng(1).choice(count, rows * cols, replace=False)]
-    # MiniSom's radius falls in a line to 1, and its rate to 0.
-    falling = {"schedule": "linear", "sigma_start": first, "sigma_end": 1, "rate_end": 1e-6}
-    som = SOM(rows=rows, cols=cols, training="online", init="sample", **falling)
+    (items, start), size = shape.data(), {"rows": shape.rows, "cols": shape.cols}
+    falling = {"sigma_start": shape.first_sigma, "sigma_end": 1, "rate_end": 1e-6}
+    som = SOM(**size, training="online", init="sample", schedule="linear", **falling)
+    decay = {"decay_function": "linear_decay_to_zero", "sigma_decay_function": "linear_decay_to_one"}
+
+    def train():
+        model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
+        return model.arrays["weights"]
 
     def peer():
-        decay = {
-            "decay_function": "linear_decay_to_zero",
-            "sigma_decay_function": "linear_decay_to_one",
-        }
-        mini = MiniSom(rows, cols, features, first, 0.5, random_seed=0, **decay)
-        mini.get_weights()[:] = start.reshape(rows, cols, features)
-        mini.train(items, epochs * count, random_order=True)
-        return mini.get_weights()
+        mini = MiniSom(*size.values(), shape.features, shape.first_sigma, random_seed=0, **decay)
+        mini.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1)
+        mini.train(items, shape.epochs * len(items), random_order=True)
+        return mini.get_weights().reshape(start.shape)
 
-    times, weights = race(
-        lambda: cogloop.train(som, items, epochs=epochs, start={"weights": start}).state.weights,
-        peer,
-        rounds=2,
-    )
-    return report(shape, items, "MiniSom", times, map(np.asarray, weights))
+    train()
+    ours, peer = race({"cogloop": train, release("MiniSom"): peer}, turns=1, warm_up=False)
+    return versus(ours, peer, check=as_good(items, ours, peer, 0.03), target=10)
 
 
-def batch():
-    import torch
+def beside_numbasom(shape):
+    """Its schedule is fixed. It starts at random, and its neighbourhood is cut at the radius."""
+    import numbasom
 
-    torch.set_num_threads(cogloop.thread_count())
-    print(f"Threads: {cogloop.thread_count()}")
-    met = all([batch_race(shape) for shape in SHAPES][:2])
-    for make in (uniform, heavy_tailed):
-        print(make.__name__, end=": ")
-        batch_race(SHAPES[1], make)
-    return met
+    items, size = shape.data()[0], {"rows": shape.rows, "cols": shape.cols}
+    start = np.random.default_rng(1).random((shape.rows * shape.cols, shape.features))
+    radii = {"sigma_start": 2 * shape.first_sigma, "sigma_end": 1, "neighbourhood": "cut-gaussian"}
+    rates = {"rate_start": 0.1, "rate_end": 0.1 / math.e}
+    som = SOM(**size, training="online", init="sample", **radii, **rates)
+
+    def train():
+        model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
+        return model.arrays["weights"]
+
+    def peer():
+        with contextlib.redirect_stdout(io.StringIO()):
+            grid = numbasom.SOM((shape.rows, shape.cols)).train(items, shape.epochs * len(items))
+        return grid.reshape(start.shape)
+
+    ours, peer = race({"cogloop": train, release("numbasom"): peer}, turns=1, seconds=0.5)
+    return versus(ours, peer, check=as_good(items, ours, peer, 0.1), target=2)
 
 
-def online():
-    shapes = [(533, 12, 13, 9, 40), (10_000, 64, 19, 19, 2), (2_000, 784, 24, 24, 1)]
-    return all([online_race(shape) for shape in shapes])  # noqa: C419  (run them all)
-
-
-def quality():
-    """Each library's defaults on scikit-learn's small sets: means over ten seeds on 10x10."""
+@cache
+def trained(shape):
+    """The items, and one trained map as a model and in both peers."""
     import fastersom
     from minisom import MiniSom
-    from sklearn import datasets
 
-    def mini(items, seed):
-        som = MiniSom(10, 10, items.shape[1], random_seed=seed)
-        som.train(items, 20_000, random_order=True)
-        return som.get_weights()
+    items, size = shape.data()[0], (shape.rows, shape.cols)
+    model = cogloop.train(SOM(rows=shape.rows, cols=shape.cols), items, epochs=10)
+    mini, weights = MiniSom(*size, shape.features), model.arrays["weights"]
+    mini.get_weights()[:] = weights.reshape(*size, -1)
+    return items, model, fastersom.SOM.from_weights(weights, *size, device="cpu"), mini
 
-    def faster(items, seed):
-        return fastersom.SOM(10, 10, random_state=seed).fit(items).weights_
 
-    def ours(**settings):
-        return lambda items, seed: cogloop.train(SOM(**settings), items, seed=seed).state.weights
-
-    trainers = {
-        "batch": ours(),
-        "online": ours(training="online"),
-        "batch, sigma_end 0.4": ours(sigma_end=0.4),
-        "fastersom": faster,
-        "MiniSom": mini,
+def winners(shape, through):
+    items, model, faster, mini = trained(shape)
+    ways = {
+        "Map": lambda: map_of(model).winners(items),
+        "respond": lambda: model.respond(items, "winner")["winner"].values,
     }
-    for name in ("iris", "digits"):
-        items = getattr(datasets, f"load_{name}")().data
-        for trainer, train in trainers.items():
-            both = [errors(items, np.asarray(train(items, seed)), 10) for seed in range(10)]
-            print(
-                "{}, {}: quantisation {:.3f}, topographic {:.3f}".format(
-                    name, trainer, *np.mean(both, 0)
-                )
-            )
-    return True
+    runs = {
+        "cogloop": ways[through],
+        release("fastersom"): lambda: faster.predict(items),
+        release("MiniSom"): lambda: mini.quantization(items),  # Its quickest way to them.
+    }
+    ours, *peers = race(runs, turns=1, seconds=0.5)
+    exact = cdist(items[:500], model.arrays["weights"]).argmin(axis=1)
+    check = agreement(ours.answer[:500], exact)
+    return versus(ours, *peers, check=check, target=2, limit=product_seconds(shape))
+
+
+def errors(shape):
+    """The peers count diagonal units as adjacent, so only the quantisation error is compared."""
+    items, model, faster, mini = trained(shape)
+
+    def both(som):
+        return som.quantization_error(items), som.topographic_error(items)
+
+    runs = {
+        "cogloop": lambda: map_of(model).errors(items),
+        release("fastersom"): partial(both, faster),
+        release("MiniSom"): partial(both, mini),
+    }
+    ours, *peers = race(runs, turns=1, seconds=0.5)
+    check = agreement(ours.answer["quantisation_error"], peers[1].answer[0], 1e-9)
+    return versus(ours, *peers, check=check, target=2, limit=product_seconds(shape))
+
+
+def u_matrix(shape):
+    """The peers take in diagonal units too, so the answer is checked against SciPy."""
+    _, model, faster, mini = trained(shape)
+    som = map_of(model)
+    runs = {
+        "cogloop": som.u_matrix,
+        release("fastersom"): faster.distance_map,
+        release("MiniSom"): mini.distance_map,
+    }
+    ours, *peers = race(runs, turns=2, seconds=0.2)
+    adjacent = cdist(som.lattice.positions, som.lattice.positions) == 1
+    heights = cdist(som.weights, som.weights).mean(axis=1, where=adjacent)
+    return versus(ours, *peers, check=agreement(ours.answer, heights, 1e-9), target=2)
+
+
+def against(measured, target, met):
+    return Row({"measured": flagged(measured, met), "target": target}, met)
+
+
+def mean_speed_up(ratios):
+    mean = geometric_mean(ratios) if len(ratios) == len(BATCH) else math.nan
+    return against(figure(mean), "at least 3", mean >= 3 or math.isnan(mean))
+
+
+def vain_pruning(shape):
+    """Weights drawn from noise have no principal directions to find."""
+    items, start = shape.data()
+    som = Map(lattice=Lattice(shape.rows, shape.cols), weights=start)
+    search = partial(som.winners, items)
+    tried, untried = race({"with": search, "without": patch.object(pruning, "RANKS", ())(search)})
+    extra = tried.seconds / untried.seconds - 1
+    return against(f"{extra:+.0%}", "at most +10%", extra <= 0.1)
 
 
 def memory():
     """In a process of its own, so that its peak counts all that it imports and nothing else."""
-    return subprocess.run([sys.executable, __file__, "million"], check=False).returncode == 0
+    spare = float(subprocess.check_output([sys.executable, __file__]))
+    return against(f"{spare:.0f} MB", "at most 500 MB", spare <= 500)
 
 
-def million():
-    items, start = clusters(1_000_000, 64), clock()
-    model = cogloop.train(SOM(rows=19, cols=19), items, epochs=10)
-    seconds = clock() - start
-    model.respond(items, "winner", "distance")
-    spare = (peak_bytes() - items.nbytes) / 1e6
-    print(
-        f"1,000,000 x 64, 19x19, 10 epochs: {seconds:.1f} s; training and responding peak at "
-        f"the data's {items.nbytes / 1e6:.0f} MB plus {spare:.0f} MB"
-    )
-    return spare <= SPARE_MEGABYTES
+def megabytes_beside_a_million():
+    import resource
+
+    items = clusters(1_000_000, 64)
+    cogloop.train(SOM(rows=19, cols=19), items, epochs=2).respond(items, "winner", "distance")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return (peak * (1 if sys.platform == "darwin" else 1024) - items.nbytes) / 1e6
 
 
-def peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+def quality(trainer):
+    """Quantisation / topographic error on 10x10, over ten seeds, with diagonals as adjacent."""
+    from sklearn import datasets
+
+    def both(items, seed):
+        distances = cdist(items, np.reshape(trainer(items, seed), (100, -1)))
+        rows, columns = np.divmod(np.argpartition(distances, 1)[:, :2], 10)
+        apart = (np.ptp(rows, axis=1) > 1) | (np.ptp(columns, axis=1) > 1)
+        return distances.min(axis=1).mean(), apart.mean()
+
+    sets = {name: getattr(datasets, f"load_{name}")().data for name in ("iris", "digits")}
+    means = {name: np.mean([both(sets[name], seed) for seed in range(10)], 0) for name in sets}
+    return Row({name: "{:#.3g} / {:.3f}".format(*each) for name, each in means.items()})
+
+
+def default_trainers():
+    def ours(items, seed, **settings):
+        return cogloop.train(SOM(**settings), items, seed=seed).arrays["weights"]
+
+    def faster(items, seed):
+        import fastersom
+
+        return fastersom.SOM(10, 10, random_state=seed, device="cpu").fit(items).weights_
+
+    def mini(items, seed):
+        from minisom import MiniSom
+
+        som = MiniSom(10, 10, items.shape[1], random_seed=seed)
+        som.train(items, 20_000, random_order=True)
+        return som.get_weights()
+
+    return {
+        "cogloop": ours,
+        'cogloop, `training = "online"`': partial(ours, training="online"),
+        "cogloop, `sigma_end = 0.4`": partial(ours, sigma_end=0.4),
+        "fastersom": faster,
+        "MiniSom, 20,000 steps": mini,
+    }
+
+
+def cases(options):
+    # Memory comes first: on Linux, a child's peak starts from its parent's.
+    yield "peak memory beside the data, 1,000,000 x 64, 19x19", memory
+    noise = Shape(uniform_noise, 10_000, 784, 24, 24, 1)
+    yield f"time that pruning adds to winners, {noise}", partial(vain_pruning, noise)
+
+    import torch
+
+    torch.set_num_threads(cogloop.thread_count())
+    ratios = []
+    for shape in BATCH:
+        yield f"batch, {shape}", partial(batch, shape, ratios)
+    yield f"`Map.learn_batch`, {TAUGHT}", partial(taught, TAUGHT)
+    for name, beside in (("Gaussian", beside_minisom), ("cut Gaussian", beside_numbasom)):
+        for shape in ONLINE:
+            yield f"online, {name}, {shape}", partial(beside, shape)
+    for shape in MEASURED:
+        for through in ("Map", "respond"):
+            yield f"winners by `{through}`, {shape}", partial(winners, shape, through)
+        yield f"both errors, {shape}", partial(errors, shape)
+        yield f"U-matrix, {shape}", partial(u_matrix, shape)
+    yield "geometric mean of the batch speed-ups", partial(mean_speed_up, ratios)
+    for name, trainer in default_trainers().items():
+        yield f"quantisation / topographic error of {name}", partial(quality, trainer)
 
 
 if __name__ == "__main__":
-    # Memory comes first: on Linux, a child's peak starts from its parent's.
-    parts = {part.__name__: part for part in (memory, batch, online, quality, million)}
-    short = [name for name in sys.argv[1:] or list(parts)[:-1] if not parts[name]()]
-    sys.exit(f"short of the target: {', '.join(short)}" if short else 0)
+    print(megabytes_beside_a_million())

@@ -23,6 +23,11 @@ class Activity(Component, ABC):
         """The response `activity`."""
         return np.asarray(np.exp(logarithm))
 
+    @property
+    def reports_posterior(self) -> bool:
+        """Whether that is the normalised activity, which need then be worked out only once."""
+        return False
+
 
 @component
 class DistanceActivity(Activity):
@@ -46,6 +51,10 @@ class DistanceActivity(Activity):
     def reported(self, logarithm: Array) -> Array:
         return posterior(logarithm) if self.normalise else super().reported(logarithm)
 
+    @property
+    def reports_posterior(self) -> bool:
+        return self.normalise
+
 
 @component
 class LatticeActivity(Activity):
@@ -66,8 +75,8 @@ class LatticeActivity(Activity):
 
 def posterior(logarithm: Array) -> Array:
     """ŷ = y / Σ y (5.7), from log y."""
-    relative = np.exp(logarithm - logarithm.max(axis=-1, keepdims=True))
-    shares: Array = relative / relative.sum(axis=-1, keepdims=True)
+    shares: Array = np.exp(logarithm - logarithm.max(axis=-1, keepdims=True))
+    shares /= shares.sum(axis=-1, keepdims=True)
     return shares
 
 

@@ -21,6 +21,10 @@ class Net(NamedTuple):
     label_order: float
     across: Array
     along: Array
+    rings: Array
+    """The squared distances that occur on the lattice, in order."""
+    steps: Array
+    """Room for Θ rate at each of them, indexed by 4 d², which is a whole number."""
 
 
 class Lesson(NamedTuple):
@@ -59,7 +63,8 @@ def compete(net: Net, episode: Episode, gains: Array) -> int:
     for i in range(len(gains)):
         gains[i] = net.gains[i] * episode.gains[i]
     weights, cue, activity, order = net.weights, episode.cue, episode.activity, net.order
-    for unit in range(len(weights)):
+    # Backwards, to start among the weights that learning has left in the cache.
+    for unit in range(len(weights) - 1, -1, -1):
         activity[unit] = -cost(cue, weights[unit], gains, order)
     return most_active(episode)
 
@@ -89,15 +94,21 @@ def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, tria
     """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
     rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
     reach = min(reach, NEGLIGIBLE / decay) if decay else reach
-    weights, label_weights = net.weights, net.label_weights
+    weights, label_weights, steps = net.weights, net.label_weights, net.steps
+    for squared in net.rings:
+        if squared > reach:
+            break
+        steps[int(4 * squared)] = rate * math.exp(-decay * squared)
     shifts, cols = len(net.along), net.along.shape[2]
     across = net.across[winner // cols]
     for row in range(len(across)):
+        if across[row] > reach:
+            continue
         along = net.along[winner // cols % shifts, row % shifts, winner % cols]
         for column in range(cols):
             squared = across[row] + along[column]
             if squared <= reach:
-                unit, step = row * cols + column, rate * math.exp(-decay * squared)
+                unit, step = row * cols + column, steps[int(4 * squared)]
                 for i in range(len(token)):
                     weights[unit, i] += step * (token[i] - weights[unit, i])
                 for i in range(len(label)):

@@ -49,6 +49,11 @@ class Lattice:
         x = np.arange(self.cols) + np.arange(self.shifts)[:, None] / 2
         return self._gaps(x[:, None, :, None] - x[None, :, None, :], self.cols) ** 2
 
+    @cached_property
+    def rings(self) -> Array:
+        """Each squared distance between units, once, in order. All occur from a corner."""
+        return np.unique(self.squared_distance(np.array(0), np.arange(self.units)))
+
     def squared_distance(self, a: Array, b: Array) -> Array:
         """Between the units a and b, which broadcast."""
         (row_a, col_a), (row_b, col_b) = np.divmod(a, self.cols), np.divmod(b, self.cols)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Episode, Inhibition, InputError, NoInhibition
+from cogloop import Array, Arrays, Episode, Inhibition, InputError, NoInhibition, one_blas_thread
 from cogloop_som.engine import CPU, Engine, longest_tile, plain, tiles
 from cogloop_som.lattice import Lattice
 from cogloop_som.metric import Metric, Teaching
@@ -88,6 +88,7 @@ class Map:
             answers[rows] = copy._episodes(tokens[rows], taught, attention).answers
         return answers
 
+    @one_blas_thread()
     def learn_batch(
         self,
         tokens: Array,
@@ -202,7 +203,9 @@ class Map:
             label_weights=np.zeros((recorded, self.label_weights.shape[1])),
         )
         measure = plain(metric.gains), float(metric.order), float(metric.label_order)
-        net = Net(self.weights, self.label_weights, *measure, lattice.across, lattice.along)
+        tables = lattice.across, lattice.along, lattice.rings
+        steps = np.empty(int(4 * lattice.rings[-1]) + 1)
+        net = Net(self.weights, self.label_weights, *measure, *tables, steps)
         classes = np.array(() if targets is None else targets, dtype=np.int64)
         lesson = Lesson(classes, float(self.eta), *map(plain, schedule))
         tokens, episode = plain(np.asarray(tokens, np.float64)), Episode.blank(features, units)

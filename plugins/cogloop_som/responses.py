@@ -82,6 +82,8 @@ class Responses:
 
     @property
     def activity(self) -> Array:
+        if self.activation.reports_posterior:
+            return self._posterior
         return self.activation.reported(self._log_activity)
 
     @property

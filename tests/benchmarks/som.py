@@ -253,7 +253,10 @@ def beside_minisom(shape):
     (items, start), size = shape.data(), {"rows": shape.rows, "cols": shape.cols}
     falling = {"sigma_start": shape.first_sigma, "sigma_end": 1, "rate_end": 1e-6}
     som = SOM(**size, training="online", init="sample", schedule="linear", **falling)
-    decay = {"decay_function": "linear_decay_to_zero", "sigma_decay_function": "linear_decay_to_one"}
+    decay = {
+        "decay_function": "linear_decay_to_zero",
+        "sigma_decay_function": "linear_decay_to_one",
+    }
 
     def train():
         model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from decimal import Decimal
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import cogloop
-from cogloop_som import CPU, SOM, Metric, Teaching, engine
+from cogloop_som import CPU, SOM, Lattice, Map, Metric, Neighbourhood, Teaching, engine, pruning
+from cogloop_som.screen import Contest, pruned, screen_for, token_vectors
 
 RNG = np.random.default_rng(0)
 TOKENS = RNG.standard_normal((301, 7))
@@ -23,19 +25,41 @@ def frozen(weights, **settings):
     return cogloop.train(som, weights, epochs=0, start={"weights": weights})
 
 
+def with_rank(rank):
+    """Make the search take a basis, which it would not for so few tokens."""
+    return patch.object(
+        pruning, "quickest", lambda whole, *_: pruned(whole, rank) if rank else whole
+    )
+
+
+def plain_screen(weights):
+    gains, no_labels = np.ones(weights.shape[1]), np.zeros((1, len(weights)))
+    return screen_for(Contest(*map(engine.plain, (weights, gains)), 2.0, engine.plain(no_labels)))
+
+
+def contenders(screen, tokens, weights):
+    """For each token, how many units the screen cannot rule out."""
+    vectors, squares = token_vectors(engine.plain(tokens), np.zeros(len(tokens), int), screen)
+    bounds = vectors @ screen.vectors.T + (1 - screen.rounding**2) * squares[:, None]
+    costs = screen.space.zoom * cdist(tokens, weights, "sqeuclidean")
+    assert (bounds <= costs).all()
+    return (bounds <= costs.min(axis=1, keepdims=True)).sum(axis=1)
+
+
 @pytest.mark.parametrize("order", SCIPY)
 @given(
+    rank=st.sampled_from([0, 1, 3, 16]),
     units=st.integers(2, 70),
     features=st.integers(2, 40),
     classes=st.integers(0, 4),
     scale=st.sampled_from([1e-30, 1e-3, 1, 1e20]),
-    crowding=st.sampled_from([1e-6, 1e-4, 1e-2, 1]),
+    crowding=st.sampled_from([0, 1e-9, 1e-6, 1e-4, 1e-2, 1]),
     seed=st.integers(0, 999),
 )
 def test_the_two_nearest_are_those_of_brute_force(
-    order, units, features, classes, scale, crowding, seed
+    order, rank, units, features, classes, scale, crowding, seed
 ):
-    # Units crowd round three places, closer than 16 bits can tell apart.
+    # Units crowd round three places, closer than single precision can tell apart.
     rng = np.random.default_rng(seed)
     places = rng.standard_normal((3, features))[rng.integers(3, size=units)]
     weights = scale * (places + crowding * rng.standard_normal(places.shape))
@@ -46,12 +70,52 @@ def test_the_two_nearest_are_those_of_brute_force(
         extra = costs.mean() * rng.random((classes, units))
         teaching = Teaching(rng.integers(classes, size=77), extra)
         costs += extra[teaching.targets]
-    found = CPU().nearest(tokens, weights, Metric(gains, order), 2, teaching)
+    with with_rank(rank):
+        found = CPU().nearest(tokens, weights, Metric(gains, order), 2, teaching)
     assert (found[:, 0] != found[:, 1]).all()
     least = np.sort(costs)[:, :2]
     np.testing.assert_allclose(
         np.take_along_axis(costs, found, 1), least, 1e-13, 1e-14 * (not order)
     )
+
+
+@given(st.sampled_from([0, 2, 8]), st.sampled_from([2, 9, 300]), st.integers(0, 999))
+def test_whole_numbers_of_all_sizes_have_exact_winners_and_ties(rank, features, seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([1, 1, 1, 1, 300, 1_000_000], (130, 1))
+    tokens, weights = np.split(sizes * rng.integers(-1, 2, (130, features)), [90])
+    with with_rank(rank):
+        found = CPU().nearest(tokens, weights.astype(float), Metric(np.ones(features)), 3)
+    costs = ((tokens[:, None] - weights) ** 2).sum(axis=2)
+    np.testing.assert_array_equal(found, np.argsort(costs, kind="stable")[:, :3])
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+@pytest.mark.parametrize("size", [0, 1e-200, 1e-25, 1e-13])
+def test_tokens_too_far_from_the_map_for_single_precision_find_their_winners(rank, size):
+    weights, tokens = size * TOKENS[:20], np.vstack([1e25 * TOKENS[20:30], size * TOKENS[30:]])
+    with with_rank(rank):
+        found = CPU().nearest(tokens, weights, Metric(np.ones(7)))[:, 0]
+    np.testing.assert_array_equal(found, cdist(tokens, weights, "sqeuclidean").argmin(axis=1))
+
+
+def test_far_units_do_not_blunt_the_screen():
+    tokens, weights = np.split(np.random.default_rng(4).standard_cauchy((700, 64)), [400])
+    weights[0] = 1e9
+    assert contenders(plain_screen(weights), tokens, weights).mean() < 1.5
+
+
+def test_a_smooth_map_is_pruned_and_noise_is_not():
+    tokens = np.random.default_rng(5).random((6000, 400), dtype=np.float32)
+    som, no_labels = Map(lattice=Lattice(15, 20), weights=tokens[:300]), np.zeros(6000, int)
+    assert not pruning.quickest(plain_screen(som.weights), tokens, no_labels, 1).basis.size
+    for sigma in (5, 4, 3):
+        som.learn_batch(tokens, Neighbourhood.of("gaussian", sigma))
+    screen = pruning.quickest(plain_screen(som.weights), tokens, no_labels, 1)
+    assert 0 < screen.basis.shape[1] < 100
+    assert contenders(screen, tokens[:500], som.weights).mean() < 5
+    exact = np.argsort(cdist(tokens[:500], som.weights))[:, :2]
+    np.testing.assert_array_equal(som.nearest(tokens, 2)[:500], exact)
 
 
 @pytest.mark.parametrize("length", [1, 7, 64, 1000])
@@ -99,7 +163,7 @@ def test_a_vector_of_zeros_is_at_right_angles_to_all():
     assert frozen([[0, 0], [1, 3]], distance="cosine").respond(np.array([1, 0]))["winner"] == 1
 
 
-@pytest.mark.parametrize("order", [0.5, 1, 1.5, 3, 10])
+@pytest.mark.parametrize("order", [0.25, 0.3, 0.5, 1, 1.5, 3, 7.75, 10])
 def test_minkowski_distances_with_gains_are_scipys(order):
     gains = (1, 0, 2, 0.5, 1, 3, 1)
     given = frozen(TOKENS[:9], distance="minkowski", order=order, gains=gains).respond(TOKENS[9:])

@@ -23,9 +23,10 @@ MOST_WEIGHTS = 1 << 27
 
 @component
 class ConvNet(Classifier):
-    """Learns to name images by backpropagation: convolutions, each pooled 2 x 2, then a dense layer.
+    """Learns to name images by backpropagation: pooled convolutions, then a dense layer.
 
-    All units are rectified, and convolutions are padded with zeros. It needs the extra `tensorflow`.
+    Units are rectified, convolutions are padded with zeros, and pooling takes the most of 2 x 2.
+    It needs the extra `tensorflow`.
     """
 
     usual_epochs = 5

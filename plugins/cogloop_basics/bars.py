@@ -15,6 +15,7 @@ from cogloop import (
     masked,
     parameter,
     safe_name,
+    sweep_dims,
 )
 from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
 from cogloop_basics.summary import over_seeds
@@ -22,6 +23,8 @@ from cogloop_basics.summary import over_seeds
 if TYPE_CHECKING:
     import matplotlib.figure
     import xarray as xr
+
+LONGEST_LEVEL_TICK = 14
 
 
 @component
@@ -48,7 +51,12 @@ class Bars(Figure):
             places = np.arange(len(shown)) - 0.4 + width * (number + 0.5)
             colour = COLOURS[number % len(COLOURS)]
             axes.bar(places, mean, width, yerr=high - mean, color=colour, label=literal(group))
-        axes.set_xticks(range(len(shown)), [literal(each).replace(", ", "\n") for each in shown])
-        axes.set(xlabel=note, ylabel=literal(values.name).replace("_", " "))
+        ticks = ["\n".join(map(literal, labels.values())) for labels in shown.values()]
+        crowded = max(len(line) for tick in ticks for line in tick.split("\n")) > LONGEST_LEVEL_TICK
+        axes.set_xticks(
+            range(len(shown)), ticks, rotation=30 * crowded, ha="right" if crowded else "center"
+        )
+        axes.set(xlabel=". ".join(filter(None, (", ".join(map(literal, sweep_dims(trace))), note))))
+        axes.set(ylabel=literal(values.name).replace("_", " "))
         figure.legend(title=literal(self.by), loc="outside right upper", frameon=False, fontsize=8)
         return figure

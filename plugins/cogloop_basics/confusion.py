@@ -39,7 +39,7 @@ MOST_CLASSES_WRITTEN = 30
 
 @component
 class Confusion(Probe):
-    """Counts the items of each class by the class predicted: the test part, or all if there is none."""
+    """Counts each class's items by the class predicted: of the test part, or all if it has none."""
 
     usual_part = "test"
 

@@ -56,7 +56,9 @@ def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
     return values
 
 
-def first_labels(values: xr.DataArray, dims: Iterable[Hashable], where: Where) -> dict[str, object]:
+def first_labels(
+    values: xr.DataArray | xr.Dataset, dims: Iterable[Hashable], where: Where
+) -> dict[str, object]:
     """For each dimension, the first label that `where` allows."""
     wanted, first = {safe_name(name): each for name, each in where.items()}, {}
     for dim in map(str, dims):

@@ -41,7 +41,7 @@ class Shapes(Stimulus):
 
     Size, place, hue and the texture's phase are jittered. The labels are `shape`, `colour`,
     `texture`, all three as `description`, the `odd` properties, and the `case`: typical, odd,
-    withheld, or double for two odd properties. The test part has each of the 48 kinds equally often.
+    withheld, or double for two odd properties. The test part has all 48 kinds equally often.
     """
 
     count: int = parameter(default=2000, at_least=1, at_most=200_000, help="training images")

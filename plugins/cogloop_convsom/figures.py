@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from textwrap import fill
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -15,15 +16,15 @@ from cogloop import (
     Where,
     check_dims,
     component,
+    factorise,
     find,
     groups_of,
     located,
-    masked,
     parameter,
     safe_name,
     sweep_dims,
 )
-from cogloop_basics.plotting import first_labels, literal, panels
+from cogloop_basics.plotting import COLOURS, first_labels, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -45,12 +46,14 @@ class _OfOneRun(Figure):
         with located("probe"):
             check_dims(self.where, find(layout, f"{self.probe}/{variable}").dims, "where")
 
+    def _run(self, trace: xr.DataTree) -> xr.Dataset:
+        group = trace.children[safe_name(self.probe)].to_dataset()
+        dims = [dim for dim in (*sweep_dims(trace), *RUN_DIMS) if dim in group.dims]
+        return group.sel(first_labels(group, dims, self.where))
+
     def _values(self, trace: xr.DataTree, variable: str) -> xr.DataArray:
         """One run's values, without the padding that other runs' sizes have given them."""
-        group = trace.children[safe_name(self.probe)].to_dataset()
-        dims = [dim for dim in (*sweep_dims(trace), *RUN_DIMS) if dim in group[variable].dims]
-        picked = first_labels(group[variable], dims, self.where)
-        values = masked(trace, f"{self.probe}/{variable}", picked)
+        values = self._run(trace)[variable]
         for dim in values.dims:
             values = values.dropna(dim, how="all")
         return values
@@ -120,22 +123,24 @@ class Episodes(_OfOneRun):
         return (cls(probe=group) for group in groups_of(trace, "property-examples"))
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
+        from matplotlib.patches import Patch
+
         images, *steps = (
             self._values(trace, n) for n in ("image", "token", "prototype", "residual")
         )
-        recorded = trace.children[safe_name(self.probe)]["sentence"]
-        sentences = recorded.sel({dim: images[dim] for dim in recorded.dims})
+        sentences, layers = (self._run(trace)[name].values for name in ("sentence", "layer"))
+        names, codes = factorise(layers[: steps[0].sizes["attended"]])
+        colours = np.array(COLOURS)[codes % len(COLOURS)]
         figure, grid = panels(5 * len(images), columns=5, size=(2.0, 0.85))
-        highest = float(steps[0].max())
         for row, (picture, *plots, words) in enumerate(np.reshape(np.array(grid), (-1, 5))):
             _show(picture, images.values[row].clip(0, 1))
             for axes, step in zip(plots, steps, strict=True):
-                axes.stairs(
-                    step.values[row], fill=True, color="#0072b2", edgecolor="#0072b2", lw=0.6
-                )
-                axes.set(ylim=(0, highest), xticks=[], yticks=[])
-            words.text(0, 0.5, literal(sentences.values[row]), va="center", size=9, in_layout=False)
+                axes.vlines(range(len(codes)), 0, step.values[row], colours, linewidth=1.4)
+                axes.set(ylim=(0, float(steps[0].max())), xticks=[], yticks=[])
+            words.text(0, 0.5, literal(fill(sentences[row], 22)), va="center", in_layout=False)
             words.set_axis_off()
+        keys = [Patch(color=c, label=literal(n)) for n, c in zip(names, COLOURS, strict=False)]
+        figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
         titles = ("image", "token", "prototype", "residual", "sentence")
         for axes, title in zip(grid, titles, strict=False):
             axes.set_title(title, size=9)

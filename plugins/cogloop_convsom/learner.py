@@ -19,6 +19,7 @@ from cogloop import (
     Variables,
     component,
     join,
+    located,
     parameter,
 )
 from cogloop_convsom.convolution import Convolutional
@@ -27,8 +28,7 @@ from cogloop_convsom.maps import LearningLayer
 from cogloop_convsom.network import Ascent, Network, Site, arrange
 from cogloop_convsom.sampling import Lesson, gather
 from cogloop_convsom.top import Top
-from cogloop_som import CPU, Attention, DistanceActivity, Engine
-from cogloop_som.responses import Responses
+from cogloop_som import CPU, Attention, DistanceActivity, Engine, Responses
 
 VERDICT = {
     "winner": Variable(help="the nearest unit of the top map"),
@@ -60,7 +60,7 @@ class ConvSOM(SupervisedLearner):
     max_winners: int = parameter(
         default=3, at_least=1, help="the most answers that an inhibition draws from the top map"
     )
-    engine: Engine = parameter(default=CPU(), help="where the arithmetic runs")
+    engine: Engine = parameter(default=CPU(), help='where it runs: "cpu" or "tensorflow"')
 
     def validate(self) -> None:
         tops = [site.layer for site in self.sites.values() if isinstance(site.layer, Top)]
@@ -70,6 +70,8 @@ class ConvSOM(SupervisedLearner):
     def check(self, items: Items) -> None:
         items.require_images("a ConvSOM")
         super().check(items)
+        with located("engine"):
+            self.engine.check()
         self.network(items.values.shape[1:])
 
     @cached_property
@@ -140,7 +142,8 @@ class ConvSOM(SupervisedLearner):
         self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
     ) -> Inputs:
         network, layer = self.network(inputs.values.shape[1:]), self.learning_layers[stage.name]
-        return Lesson.of(inputs, *gather(network, state, stage.name, layer, inputs.values, rng))
+        tokens, rows = gather(network, state, stage.name, layer, inputs.values, rng)
+        return Lesson.of(inputs, self.engine.hold(tokens), rows)
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
         assert isinstance(block.inputs, Lesson)

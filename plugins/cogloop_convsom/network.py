@@ -81,7 +81,7 @@ class Network:
     def through(
         self, state: Arrays, images: Array, read: Callable[["Ascent"], Result]
     ) -> Iterator[Result]:
-        """Pass images up a few at a time, since a layer's activity for all may not fit in memory."""
+        """Pass images up a few at a time, since a layer's activity for all is vast."""
         tile = max(1, self.engine.tile_cells // max(each.size for each in self.shapes.values()))
 
         def work(first: int) -> list[Result]:

@@ -195,4 +195,6 @@ class PropertyMap(SupervisedLearner):
         return self._tokens(model.responses(items, self.layers))
 
     def _tokens(self, responses: Arrays) -> Array:
-        return np.hstack([as_vectors(np, responses[name], unit_length=True) for name in self.layers])
+        return np.hstack(
+            [as_vectors(np, responses[name], unit_length=True) for name in self.layers]
+        )

@@ -111,6 +111,7 @@ class Examples(Sentences):
         return {
             "image": Variable("example", "y", "x", "channel", help="the item", itemsize=4),
             **{name: OWN[name].over("example") for name in STEPS},
+            "layer": Variable("attended", help="the layer that each value comes from"),
             "sentence": Variable("example", help=sentence.help),
         }
 
@@ -118,7 +119,11 @@ class Examples(Sentences):
         groups, codes = moment.items.classes(self.by)
         each = (moment.rng.permutation(np.flatnonzero(codes == n)) for n in range(len(groups)))
         items = moment.items.take(np.concatenate([rows[: self.count] for rows in each]))
+        assert isinstance(moment.model.learner, PropertyMap)
+        layers = moment.model.learner.layers
+        activity = moment.model.responses(items.values[:1], layers)
         return {
+            "layer": np.repeat(layers, [activity[name].size for name in layers]),
             "image": items.values.reshape(*items.values.shape[:3], -1),
             **moment.model.responses(items.values, STEPS),
             "sentence": super().observe(attrs.evolve(moment, items=items))["sentence"],

@@ -1,5 +1,6 @@
 """Kohonen's self-organising map, as Gorman's thesis (chapter 5) and Raitio et al. use it."""
 
+from cogloop_som.accelerator import TensorFlow
 from cogloop_som.activity import (
     Activity,
     DistanceActivity,
@@ -18,14 +19,46 @@ from cogloop_som.map import Attention, Map
 from cogloop_som.measures import Errors, Survey, map_of, survey
 from cogloop_som.metric import Metric, Teaching
 from cogloop_som.neighbourhood import Neighbourhood
+from cogloop_som.responses import Responses
 from cogloop_som.schedule import Schedule
 from cogloop_som.sompak import SomPak, read_codebook, read_data, write_codebook, write_data
 from cogloop_som.starts import starting_weights
 
 __all__ = [
-    "CPU", "SOM", "Activity", "Attention", "Clusters", "DistanceActivity", "Engine", "Errors",
-    "Hits", "Labels", "Lattice", "LatticeActivity", "Map", "Metric", "Neighbourhood", "Planes",
-    "Recall", "Schedule", "SomPak", "Survey", "Teaching", "UMatrix", "divergence", "entropy",
-    "map_of", "plot", "posterior", "read_codebook", "read_data", "recall", "starting_weights",
-    "survey", "write_codebook", "write_data",
+    "CPU",
+    "SOM",
+    "Activity",
+    "Attention",
+    "Clusters",
+    "DistanceActivity",
+    "Engine",
+    "Errors",
+    "Hits",
+    "Labels",
+    "Lattice",
+    "LatticeActivity",
+    "Map",
+    "Metric",
+    "Neighbourhood",
+    "Planes",
+    "Recall",
+    "Responses",
+    "Schedule",
+    "SomPak",
+    "Survey",
+    "Teaching",
+    "TensorFlow",
+    "UMatrix",
+    "divergence",
+    "entropy",
+    "map_of",
+    "plot",
+    "posterior",
+    "read_codebook",
+    "read_data",
+    "recall",
+    "starting_weights",
+    "survey",
+    "write_codebook",
+    "write_data",
 ]  # fmt: skip

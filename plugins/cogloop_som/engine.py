@@ -36,6 +36,13 @@ class Engine(Component, ABC):
     def to_numpy(self, tensor: Any) -> Array:
         return np.asarray(tensor)
 
+    def check(self) -> None:
+        """Raise InputError if it cannot run here."""
+
+    def hold(self, tokens: Array) -> Array:
+        """The same tokens, made ready for many epochs in which they do not change."""
+        return tokens
+
     @abstractmethod
     def nearest(
         self,

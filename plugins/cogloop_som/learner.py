@@ -19,6 +19,7 @@ from cogloop import (
     Variables,
     component,
     join,
+    located,
     parameter,
 )
 from cogloop_som.activity import Activity, DistanceActivity
@@ -98,7 +99,7 @@ class SOM(SupervisedLearner):
     learn_from: Literal["first", "all"] = parameter(
         default="first", help="which of those answers move towards the token"
     )
-    engine: Engine = parameter(default=CPU(), help="where the arithmetic runs")
+    engine: Engine = parameter(default=CPU(), help='where it runs: "cpu" or "tensorflow"')
 
     def validate(self) -> None:
         if self.toroidal and self.lattice == "hex" and self.rows % 2:
@@ -113,6 +114,8 @@ class SOM(SupervisedLearner):
     def check(self, items: Items) -> None:
         items.require_vectors("a SOM")
         super().check(items)
+        with located("engine"):
+            self.engine.check()
         features = len(items.features)
         if self.gains and len(self.gains) != features:
             raise InputError(f"{features} features need as many gains, not {len(self.gains)}")
@@ -179,7 +182,8 @@ class SOM(SupervisedLearner):
     ) -> Inputs:
         # Modest data is converted once; any more is converted tile by tile, to spare memory.
         small = inputs.values.size <= MOST_CELLS_COPIED
-        return inputs.derive(plain(inputs.values)) if small else inputs
+        tokens = plain(inputs.values) if small else inputs.values
+        return inputs.derive(self.engine.hold(tokens) if stage.batch else tokens)
 
     def respond(self, state: Arrays, block: Block) -> Arrays:
         return self._respond(self.map(state), block.tokens, block)

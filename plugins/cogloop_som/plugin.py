@@ -21,5 +21,5 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "som-labels": "cogloop_som:Labels",
             "som-planes": "cogloop_som:Planes",
         },
-        "engine": {"cpu": "cogloop_som:CPU"},
+        "engine": {"cpu": "cogloop_som:CPU", "tensorflow": "cogloop_som:TensorFlow"},
     }

@@ -160,14 +160,20 @@ def load(path: str | PathLike[str]) -> Model:
     """Read a saved model, or the one in a checkpoint. Nothing in the file is run as code."""
     if not Path(path).is_file():
         raise InputError("no such file", file=str(path))
+    problem = "is damaged, or is not a cogloop model"
     if not is_zipfile(path) or not (saved := unpack(Path(path), "model")):
-        raise InputError("is damaged, or is not a cogloop model", file=str(path))
+        raise InputError(problem, file=str(path))
     storage.check_stamp(saved, "model", Path(path))
-    with located(file=str(path)):
-        saved["learner"] = conform(saved["learner"], Learner, Origin())
-        saved["inhibition"] = conform(saved["inhibition"], Inhibition, Origin())
-    saved["shape"] = tuple(saved["shape"])
-    return Model(**{name: saved[name] for name in attrs.fields_dict(Model)})
+    with located(file=str(path)), storage.unless_damaged(problem):
+        for name, family in (("learner", Learner), ("inhibition", Inhibition)):
+            with located(name):
+                saved[name] = conform(saved[name], family, Origin())
+        saved["shape"] = tuple(saved["shape"])
+        model = Model(**{name: saved[name] for name in attrs.fields_dict(Model)})
+        declared = model.learner.declare_state()
+        if any(np.ndim(model.arrays[name]) != len(each.dims) for name, each in declared.items()):
+            raise InputError(problem)
+    return model
 
 
 def _one_item(data: Any) -> Any:

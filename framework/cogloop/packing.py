@@ -8,12 +8,14 @@ import json
 import math
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cogloop.errors import InputError
+from cogloop.storage import unless_damaged
 
 ARRAY = "\0array"
 
@@ -30,25 +32,27 @@ def pack(parts: Mapping[str, Any]) -> bytes:
 
 def unpack(source: Path | bytes, name: str) -> Any:
     """One part, or None if there is none of that name."""
-    try:
-        with zipfile.ZipFile(
-            io.BytesIO(source) if isinstance(source, bytes) else source
-        ) as archive:
-            if f"{name}.json" not in archive.namelist():
-                return None
-            return _decode(archive.read(f"{name}.json"), archive.read(f"{name}.bin"))
-    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            "is damaged", file=str(source) if isinstance(source, Path) else ""
-        ) from error
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
+    with (
+        unless_damaged("is damaged", source if isinstance(source, Path) else ""),
+        zipfile.ZipFile(file) as archive,
+    ):
+        if not _holds(archive, name):
+            return None
+        return _decode(archive.read(f"{name}.json"), archive.read(f"{name}.bin"))
 
 
-def is_intact(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.testzip() is None
-    except (OSError, EOFError, zipfile.BadZipFile):
-        return False
+def is_intact(path: Path, name: str) -> bool:
+    """Whether a file holds this part, and all its checksums are right."""
+    with suppress(InputError), unless_damaged("is damaged"), zipfile.ZipFile(path) as archive:
+        return _holds(archive, name) and archive.testzip() is None
+    return False
+
+
+def _holds(archive: zipfile.ZipFile, name: str) -> bool:
+    # We compress nothing, so what is read is never larger than the file.
+    plain = all(each.compress_type == zipfile.ZIP_STORED for each in archive.infolist())
+    return plain and f"{name}.json" in archive.namelist()
 
 
 def _encode(part: Any) -> tuple[str, bytes]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cogloop.arrays import Variable
-from cogloop.errors import InputError
+from cogloop.errors import CogloopError, InputError
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,13 +27,27 @@ def stamp(what: str) -> dict[str, Any]:
     return {"format": f"cogloop {what}", "format_version": FORMAT_VERSION}
 
 
-def check_stamp(found: Mapping[Any, Any], what: str, path: Path) -> None:
-    if found.get("format") != stamp(what)["format"]:
+def check_stamp(found: Any, what: str, path: Path) -> None:
+    ours = isinstance(found, Mapping) and str(found.get("format")) == stamp(what)["format"]
+    if not ours or not isinstance(version := found.get("format_version"), Integral):
         raise InputError(f"is not a cogloop {what}", file=str(path))
-    if (version := found["format_version"]) > FORMAT_VERSION:
+    if int(version) > FORMAT_VERSION:
         raise InputError(
-            f"has format version {version}; upgrade cogloop to open it", file=str(path)
+            f"was written by a later cogloop, in format version {version}, and this one reads up "
+            f"to version {FORMAT_VERSION}; upgrade cogloop to open it",
+            file=str(path),
         )
+
+
+@contextmanager
+def unless_damaged(problem: str, path: Path | str = "") -> Iterator[None]:
+    """Around the decoding of a file, where a library may raise nearly anything at a wrong byte."""
+    try:
+        yield
+    except (CogloopError, PermissionError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(problem, file=str(path)) from error
 
 
 def described(variable: Variable) -> dict[str, str]:
@@ -72,13 +88,11 @@ def open_lazily(path: Path, what: str) -> xr.DataTree:
 
     if not path.is_file():
         raise InputError("no such file", file=str(path))
-    try:
-        tree = xr.open_datatree(path, engine="h5netcdf", cache=False)
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"is damaged, or is not a cogloop {what}", file=str(path)) from error
-    try:
+    with unless_damaged(f"is damaged, or is not a cogloop {what}", path), ExitStack() as on_error:
+        tree = on_error.enter_context(xr.open_datatree(path, engine="h5netcdf", cache=False))
         check_stamp(tree.attrs, what, path)
-    except InputError:
-        tree.close()
-        raise
+        for name in ("scenario", "versions", "input_sha256"):
+            json.loads(tree.attrs[name])
+        tree["runs/status"].load()
+        on_error.pop_all()
     return tree

@@ -1,5 +1,6 @@
 """One run as a self-contained job, which any process can carry out."""
 
+import hashlib
 import logging
 import time
 from collections.abc import Callable
@@ -53,6 +54,11 @@ class Checkpoints:
     seconds: float
 
 
+def key_stem(settings: str, probes: tuple[str, ...]) -> str:
+    """What the keys of a condition's runs share. Stored runs are found by it, so it must stay."""
+    return hashlib.sha256(repr((settings, probes)).encode()).hexdigest()[:16]
+
+
 def run_job(job: Job, cache: ItemCache, checkpoints: Checkpoints | None) -> Record:
     """Run one simulation. If it fails, what it had recorded is kept, with the reason."""
     hooks, saver = registry().manager.hook, _Saver(job.key, checkpoints)
@@ -96,7 +102,10 @@ def record_of(job: Job, simulation: Simulation | None, reason: str) -> Record:
 def _simulation(job: Job, items: Items) -> Simulation:
     simulation = job.experiment.simulation(job.name, job.seed, items, job.probes)
     if job.checkpoint:
-        simulation.restore(unpack(job.checkpoint, "model"), unpack(job.checkpoint, "progress"))
+        model, progress = (unpack(job.checkpoint, part) for part in ("model", "progress"))
+        # An upgraded learner may keep other state. Starting again then costs only time.
+        if model["arrays"].keys() == simulation.model.arrays.keys():
+            simulation.restore(model, progress)
     return simulation
 
 

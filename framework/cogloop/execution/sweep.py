@@ -1,6 +1,5 @@
 """Running what a plan still lacks, in as many processes as pay off."""
 
-import hashlib
 import itertools
 import time
 from collections import deque
@@ -10,7 +9,7 @@ from contextlib import closing
 import attrs
 
 from cogloop.errors import CogloopError, InputError
-from cogloop.execution.job import Checkpoints, Job, Record, run_job
+from cogloop.execution.job import Checkpoints, Job, Record, key_stem, run_job
 from cogloop.execution.store import FolderStore, MemoryStore
 from cogloop.execution.workers import Workers
 from cogloop.scenario.plan import Condition, Plan
@@ -44,10 +43,9 @@ class Options(Spec):
 def job_of(plan: Plan, condition: Condition, place: int) -> Job:
     """The run of a condition with the plan's seed at `place`."""
     seed, experiment = plan.seeds[place], condition.experiment
-    probes = tuple(n for n, p in experiment.probes.items() if place < (p.first_seeds or place + 1))
-    digest = hashlib.sha256(repr((condition.settings, probes)).encode()).hexdigest()
+    probes = experiment.probes_at(place)
     return Job(
-        key=f"{digest[:16]}-seed-{seed}",
+        key=f"{key_stem(condition.settings, probes)}-seed-{seed}",
         name=", ".join(filter(None, (str(condition), f"seed {seed}"))),
         seed=seed,
         experiment=experiment,

@@ -92,6 +92,7 @@ def claimed(folder: Path, plan: Plan, options: Options) -> Iterator[FolderStore]
 def save(plan: Plan, store: FolderStore, folder: Path, **more: xr.Dataset) -> Outcome:
     from cogloop.results import trace
 
+    plan.versions |= store.versions
     trace.write(plan, store, folder / TRACE, **more)
     with storage.open_lazily(folder / TRACE, "trace") as written:
         return write_report(written, folder)

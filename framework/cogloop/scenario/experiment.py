@@ -46,6 +46,10 @@ class Experiment(Spec):
     def schedule(self) -> dict[str, Phase]:
         return self.phases or {"training": self.training or Phase()}
 
+    def probes_at(self, place: int) -> tuple[str, ...]:
+        """The probes that record the seed at this place among the scenario's."""
+        return tuple(n for n, p in self.probes.items() if place < (p.first_seeds or place + 1))
+
     def simulation(self, name: str, seed: int, items: Items, probes: tuple[str, ...]) -> Simulation:
         self.learner.check(items)
         return Simulation(

@@ -217,7 +217,11 @@ def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
     origin = attrs.evolve(scenario.origin, other_kinds=other_kinds)
     for chosen, document in points:
         experiment = conform(document, Experiment, origin)
-        yield Condition(chosen, experiment, json.dumps(to_table(experiment, origin.folder)))
+        yield Condition(chosen, experiment, settings_of(experiment, origin))
+
+
+def settings_of(experiment: Experiment, origin: Origin) -> str:
+    return json.dumps(to_table(experiment, origin.folder))
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, join, safe_name
 from cogloop.compiled import EpisodeKernel, jit
 from cogloop.convert import as_items
-from cogloop.errors import CogloopError, InputError, PluginError, RunError, listed, located, unknown
+from cogloop.errors import (
+    CogloopError,
+    InputError,
+    PluginError,
+    RunError,
+    listed,
+    located,
+    unknown,
+    unless_damaged,
+)
 from cogloop.hooks import hook
 from cogloop.interfaces.analysis import (
     Analysis,
@@ -51,7 +60,7 @@ __all__ = [
     "draw", "factorise", "figures", "find", "fit", "groups_of", "hook", "jit", "join", "listed",
     "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register",
     "register_file", "run", "safe_name", "scenario_of", "selection_of", "split_value", "sweep_dims",
-    "thread_count", "train", "unknown", "verdicts",
+    "thread_count", "train", "unknown", "unless_damaged", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.

@@ -43,6 +43,17 @@ def located(key: str = "", *, file: str = "") -> Iterator[None]:
         raise
 
 
+@contextmanager
+def unless_damaged(problem: str, path: Path | str = "") -> Iterator[None]:
+    """Around the decoding of a file, where a library may raise nearly anything at a wrong byte."""
+    try:
+        yield
+    except (CogloopError, PermissionError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(problem, file=str(path)) from error
+
+
 def unknown(what: str, name: object, known: Collection[object]) -> str:
     """Word a name that is not known, with the nearest one that is."""
     names = {str(choice).casefold(): choice for choice in known}

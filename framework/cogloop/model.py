@@ -14,7 +14,7 @@ import numpy as np
 from cogloop import storage
 from cogloop.arrays import Array, Arrays, Variable, Variables, join, read_only
 from cogloop.convert import as_items
-from cogloop.errors import InputError, PluginError, listed, located, unknown
+from cogloop.errors import InputError, PluginError, listed, located, unknown, unless_damaged
 from cogloop.interfaces.block import Block, Inputs
 from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
@@ -164,7 +164,7 @@ def load(path: str | PathLike[str]) -> Model:
     if not is_zipfile(path) or not (saved := unpack(Path(path), "model")):
         raise InputError(problem, file=str(path))
     storage.check_stamp(saved, "model", Path(path))
-    with located(file=str(path)), storage.unless_damaged(problem):
+    with located(file=str(path)), unless_damaged(problem):
         for name, family in (("learner", Learner), ("inhibition", Inhibition)):
             with located(name):
                 saved[name] = conform(saved[name], family, Origin())

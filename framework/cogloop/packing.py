@@ -14,8 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from cogloop.errors import InputError
-from cogloop.storage import unless_damaged
+from cogloop.errors import InputError, unless_damaged
 
 ARRAY = "\0array"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cogloop.arrays import Variable
-from cogloop.errors import CogloopError, InputError
+from cogloop.errors import InputError, unless_damaged
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -37,17 +37,6 @@ def check_stamp(found: Any, what: str, path: Path) -> None:
             f"to version {FORMAT_VERSION}; upgrade cogloop to open it",
             file=str(path),
         )
-
-
-@contextmanager
-def unless_damaged(problem: str, path: Path | str = "") -> Iterator[None]:
-    """Around the decoding of a file, where a library may raise nearly anything at a wrong byte."""
-    try:
-        yield
-    except (CogloopError, PermissionError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(problem, file=str(path)) from error
 
 
 def described(variable: Variable) -> dict[str, str]:

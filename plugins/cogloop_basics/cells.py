@@ -1,7 +1,7 @@
 """Numbers and labels from text cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -19,7 +19,7 @@ GROUPED = {
 }
 
 
-def decimal_mark(rows: Iterable[list[str]], separator: str) -> str:
+def decimal_mark(rows: Iterable[Sequence[str]], separator: str) -> str:
     """The decimal mark that the first telling cell shows. 1,234 alone could be either."""
     doubtful = ""
     for cells in rows:
@@ -50,6 +50,15 @@ def number(cell: str, mark: str) -> float | None:
         with suppress(ValueError):
             return float(cell.replace(",", "."))
     return None
+
+
+def numbers(cells: Sequence[str], mark: str) -> Array | None:
+    """The numbers in some cells, if each has one."""
+    if mark == ".":
+        with suppress(ValueError):
+            return np.array(cells, dtype=np.float64)
+    found = [number(cell, mark) for cell in cells]
+    return None if None in found else np.array(found, dtype=np.float64)
 
 
 def label_values(cells: list[str], mark: str) -> Array:

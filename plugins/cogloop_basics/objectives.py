@@ -25,6 +25,7 @@ from cogloop import (
     safe_name,
     selection_of,
 )
+from cogloop_basics.columns import SheetFormat
 from cogloop_basics.table import Table
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Value(_OnValue):
 
 
 @component
-class _AgainstTable(_OnValue):
+class _AgainstTable(SheetFormat, _OnValue):
     path: Path = parameter(help="a table of people's data, with a row an observation")
     column: str = parameter(help="its column of observed values")
     match: dict[str, str] = parameter(
@@ -73,7 +74,9 @@ class _AgainstTable(_OnValue):
 
     @cached_property
     def data(self) -> Items:
-        return Table(path=self.path, labels=tuple(self.match), features=self._columns()).items()
+        form = {name: getattr(self, name) for name in SheetFormat.__annotations__}
+        table = Table(path=self.path, labels=tuple(self.match), features=self._columns(), **form)
+        return table.items()
 
     def predictions(self, trace: xr.DataTree) -> Array:
         """For each row, the model's mean over seeds and all else that the row leaves open."""

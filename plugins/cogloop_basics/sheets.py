@@ -2,13 +2,14 @@
 
 import csv
 import itertools
-import zipfile
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from cogloop import InputError, listed, unknown
+from cogloop import InputError, listed, unknown, unless_damaged
 
 SEPARATORS = ("\t", ";", ",", "|")
 SAMPLED_ROWS = 60
@@ -34,7 +35,7 @@ class Sheet:
             raise InputError(f"{path.suffix} files cannot be read; save it as .xlsx or .csv")
         try:
             with path.open(encoding=encoding) as file:
-                self.lines = file.readlines()
+                self.lines = list(map(_composed, file))
         except LookupError as error:
             raise InputError(f"unknown encoding {encoding!r}") from error
         except UnicodeError as error:
@@ -46,6 +47,11 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows) if self.workbook else _split(self.lines, self.separator)
+
+
+def _composed(text: str) -> str:
+    """An accented letter as one character, which is how a scenario's author will type it."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _filled(numbered: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
@@ -80,21 +86,20 @@ def _separator(lines: list[str]) -> str:
 def _worksheet(path: Path, name: str | None) -> list[Row]:
     import openpyxl
 
-    try:
-        workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise InputError("is damaged, or is not an xlsx workbook") from error
-    try:
+    with (
+        unless_damaged("is damaged, or is not an xlsx workbook"),
+        closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook,
+    ):
         sheets = {}
         for sheet in workbook.worksheets:
             if name is None or sheet.title.casefold() == name.casefold():
                 sheet.reset_dimensions()  # Some programs write them wrongly.
-                rows = (["" if v is None else str(v) for v in row] for row in sheet.values)
+                rows = (
+                    ["" if v is None else _composed(str(v)) for v in row] for row in sheet.values
+                )
                 sheets[sheet.title] = list(_filled(enumerate(rows, start=1)))
         if not sheets:
             raise InputError(unknown("sheet", name, workbook.sheetnames))
-    finally:
-        workbook.close()
     used = {title: rows for title, rows in sheets.items() if rows}
     if len(used) > 1:
         raise InputError(f'has the sheets {listed(used)}; choose one with sheet = "NAME"')

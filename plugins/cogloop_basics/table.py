@@ -1,16 +1,11 @@
 """The user's own table of items by features."""
 
-import itertools
-from collections.abc import Iterator
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal
 
 import attrs
 import numpy as np
 
 from cogloop import (
-    Array,
     InputError,
     Items,
     Stimulus,
@@ -20,17 +15,19 @@ from cogloop import (
     located,
     parameter,
     unknown,
+    unless_damaged,
 )
-from cogloop_basics.cells import decimal_mark, label_values, number
-from cogloop_basics.sheets import SAMPLED_ROWS, Row, Sheet
+from cogloop_basics.columns import SUMMARY, Columns, SheetFormat, index_of, sums_up
+from cogloop_basics.reshaping import Combine, mirrored, widened
 
 
 @component
-class Table(Stimulus):
+class Table(SheetFormat, Stimulus):
     """Your own items by features, from a CSV, TSV, xlsx, npy or netCDF file.
 
     Every column is a feature unless it is the `item`, one of the `labels`, or ignored. In a netCDF
-    file, `item` and `labels` name coordinates.
+    file, `item` and `labels` name coordinates. A long table, as feature norms often are, has a
+    row for each item and feature, and `features_from` names the column of features.
     """
 
     random = False
@@ -42,19 +39,26 @@ class Table(Stimulus):
     labels: tuple[str, ...] = parameter(default=(), help="columns that are coordinates")
     features: tuple[str, ...] = parameter(default=(), help="take only these columns as features")
     ignore: tuple[str, ...] = parameter(default=(), help="columns to leave out")
-    header: bool | None = parameter(
-        default=None, help="whether a row names the columns; needed only if it could be an item"
+    features_from: str | None = parameter(
+        default=None, help="in a long table, with a row for each item and feature: their column"
     )
-    separator: Literal[",", ";", "\t", "|", " "] | None = parameter(
-        default=None, help="left out, it is detected"
+    values_from: str | None = parameter(
+        default=None, help="in a long table: the column of values; left out, each row stands for 1"
     )
-    decimal: Literal[".", ","] | None = parameter(default=None, help="left out, it is detected")
-    encoding: str = parameter(default="utf-8-sig", help="of a text file")
-    label_case: Literal["keep", "lower"] | None = parameter(
-        default=None, help="needed only if values of a label differ in letter case alone"
+    combine: Combine | None = parameter(
+        default=None, help="needed only if a long table has several rows for an item and feature"
     )
-    sheet: str | None = parameter(default=None, help="of a workbook with several")
+    symmetric: bool = parameter(
+        default=False,
+        help="items by items, where an empty cell is as across the diagonal, or 0 on it",
+    )
     variable: str | None = parameter(default=None, help="of a netCDF file with several")
+
+    def validate(self) -> None:
+        if self.features_from and not self.item:
+            raise InputError("is missing: a long table needs its column of item names", "item")
+        if not self.features_from and (self.values_from or self.combine):
+            raise InputError("is missing: values_from and combine need it", "features_from")
 
     def generate(self, rng: np.random.Generator) -> Items:
         if not self.path.is_file():
@@ -69,7 +73,11 @@ class Table(Stimulus):
             ".cdf": self._netcdf,
         }
         try:
-            items = readers.get(self.path.suffix.casefold(), self._cells)()
+            read = readers.get(self.path.suffix.casefold())
+            if read and self.features_from:
+                raise InputError("a long table must be a text file or a workbook")
+            items = (read or (self._long if self.features_from else self._wide))()
+            items = mirrored(items) if self.symmetric else items
             items.check()
         except InputError as error:
             raise InputError(f"{self.path.name}: {error}") from error
@@ -78,20 +86,16 @@ class Table(Stimulus):
     def _npy(self) -> Items:
         if self.item or self.labels:
             raise InputError("an npy file has no names, so it takes no item or labels")
-        try:
-            with self.path.open("rb") as file:
-                values = np.lib.format.read_array(file, allow_pickle=False)
-        except (ValueError, EOFError) as error:
-            raise InputError(f"is not an array of numbers in npy format ({error})") from error
-        return self._chosen_features(Items(values))
+        with unless_damaged("is damaged, or is not an array of numbers in npy format"):
+            # Mapped first, so that a header cannot ask for more memory than the file has bytes.
+            values = np.array(np.lib.format.open_memmap(self.path, mode="r"))
+        return self._chosen_features(Items(values), self.ignore)
 
     def _netcdf(self) -> Items:
         import xarray as xr
 
-        try:
+        with unless_damaged("is damaged, or is not a netCDF file"):
             dataset = xr.load_dataset(self.path)
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError("is damaged, or is not a netCDF file") from error
         tables = [str(name) for name, each in dataset.data_vars.items() if each.ndim >= 2]
         if self.variable is None and len(tables) != 1:
             raise InputError(
@@ -99,9 +103,9 @@ class Table(Stimulus):
             )
         names = [str(name) for name in dataset.variables]
         variable = (
-            tables[_column(self.variable, tables, "variable")] if self.variable else tables[0]
+            tables[index_of(self.variable, tables, "variable")] if self.variable else tables[0]
         )
-        roles = {name: names[_column(name, names, "coordinate")] for name in self._text_columns()}
+        roles = {name: names[index_of(name, names, "coordinate")] for name in self._text_columns()}
         array = dataset.set_coords(list(roles.values()))[variable]
         if self.item:
             array = array.transpose(*array[roles[self.item]].dims, ...)
@@ -109,155 +113,76 @@ class Table(Stimulus):
         values = {name: array[stored].values for name, stored in roles.items()}
         labels = {name: values[name] for name in self.labels}
         items = attrs.evolve(items, names=values.get(self.item or "", items.names), labels=labels)
-        return self._chosen_features(items)
+        return self._chosen_features(items, self.ignore)
 
-    def _chosen_features(self, items: Items) -> Items:
-        if not self.features and not self.ignore:
-            return items
-        columns = self._feature_columns([str(name) for name in items.features], set())
-        return attrs.evolve(
-            items, values=items.values[..., columns], features=items.features[columns]
-        )
-
-    def _cells(self) -> Items:
-        sheet = Sheet(self.path, encoding=self.encoding, separator=self.separator, sheet=self.sheet)
-        header, skipped = self._header(list(itertools.islice(sheet, SAMPLED_ROWS)))
-
-        def body() -> Iterator[Row]:
-            for line, cells in itertools.islice(sheet, skipped, None):
-                if len(cells) > len(header):
-                    raise InputError(
-                        f"line {line} has {len(cells)} cells, for {len(header)} columns"
-                    )
-                yield Row(line, cells + [""] * (len(header) - len(cells)))
-
-        roles = {name: _column(name, header) for name in self._text_columns()}
-        used = [c for c, name in enumerate(header) if name or any(row.cells[c] for row in body())]
-        item = roles[self.item] if self.item else None if header[used[0]] else used[0]
-        unused = set(range(len(header))) - set(used[1:] if not header[used[0]] else used)
-        columns = self._feature_columns(header, {*roles.values(), *unused})
+    def _wide(self) -> Items:
+        expected = (*self._text_columns(), *self.features, *self.ignore)
+        sheet = Columns(self.path, self, expected, has_item=bool(self.item))
+        header, used = sheet.names, sheet.used()
+        roles = {name: index_of(name, header) for name in self._text_columns()}
+        row_names = None if header[used[0]] else used.pop(0)
+        item = roles[self.item] if self.item else row_names
+        unused = set(range(len(header))) - set(used)
+        columns = self._feature_columns(header, {*roles.values(), *unused}, self.ignore)
         if unnamed := [column + 1 for column in columns if not header[column]]:
             raise InputError(f"column {unnamed[0]} has values but no name")
-
-        # With one column, itemgetter would give a cell rather than a tuple.
-        take = itemgetter(*columns) if len(columns) > 1 else lambda cells: [cells[columns[0]]]
-        mark = self.decimal or decimal_mark((take(row.cells) for row in body()), sheet.separator)
-        values, texts = [], {c: list[str]() for c in (*roles.values(), item) if c is not None}
-        for row in body():
-            for column, cells in texts.items():
-                if not row.cells[column]:
-                    raise InputError(f"line {row.line} has nothing under {header[column]!r}")
-                cells.append(row.cells[column])
-            try:
-                values.append(_numbers(take(row.cells), mark))
-            except ValueError:
-                raise _not_a_number(row, header, columns, item, mark) from None
-        if not values:
-            raise InputError("has a header but no rows")
+        texts = [column for column in (item, *roles.values()) if column is not None]
+        body = sheet.read(texts, columns, item, gaps=self.symmetric)
+        values, last = body.values, header[columns[-1]]
+        summed = SUMMARY.fullmatch(last) and sums_up(values[:, -1], values[:, :-1].T)
+        if summed and not self.features and sheet.drops_totals(f"the column {last!r}", "features"):
+            values, columns = values[:, :-1], columns[:-1]
         return Items(
-            np.stack(values),
-            names=np.arange(len(values)) if item is None else texts[item],
-            features=np.arange(len(columns)) if self.header is False else take(header),
-            labels={name: self._label(name, texts[roles[name]], mark) for name in self.labels},
+            values,
+            names=np.arange(len(values)) if item is None else body.texts[item],
+            features=range(len(columns)) if self.header is False else [header[c] for c in columns],
+            labels={name: sheet.label(body, roles[name]) for name in self.labels},
         )
 
-    def _header(self, rows: list[Row]) -> tuple[list[str], int]:
-        """The columns' names, and how many rows come before the first item."""
-        if not rows:
-            raise InputError("is empty")
-        filled = [sum(map(bool, row.cells)) for row in rows]
-        # A title has fewer cells than the table; a header may lack one, over the items' names.
-        enough = max(min(2, max(filled)), sorted(filled)[len(filled) // 2] - 1)
-        candidates = [n for n, count in enumerate(filled) if count >= enough]
-        named = {name.casefold() for name in (*self._text_columns(), *self.features, *self.ignore)}
-        first = next(
-            (n for n in candidates if named <= {cell.casefold() for cell in rows[n].cells}),
-            candidates[0],
-        )
-        cells = rows[first].cells
-        if self.header is False:
-            return [str(column) for column in range(len(cells))], first
-        if (
-            self.header is None
-            and not named
-            and all(
-                number(cell, ".") is not None or number(cell, ",") is not None for cell in cells
-            )
-        ):
+    def _long(self) -> Items:
+        named = [*self._text_columns(), *filter(None, (self.features_from, self.values_from))]
+        sheet = Columns(self.path, self, named, has_item=True)
+        roles = {name: index_of(name, sheet.names) for name in named}
+        item, feature = roles[str(self.item)], roles[str(self.features_from)]
+        # `ignore` may name columns and features alike.
+        headed = {name.casefold() for name in sheet.names}
+        ignored = {name for name in self.ignore if name.casefold() in headed}
+        taken = {*roles.values(), *(index_of(name, sheet.names) for name in ignored)}
+        spare = [name for column, name in enumerate(sheet.names) if name and column not in taken]
+        if spare and not self.values_from:
             raise InputError(
-                "its first row is all numbers; say header = true if they name the columns, or "
-                "header = false if they are an item"
+                f"say what {listed(spare)} is for: name it in values_from, labels or ignore"
             )
-        # R writes no cell at all above its row names, which are numbers if it has no others.
-        below = [row.cells for row in rows[first + 1 :]]
-        row_names = all(each[0] == str(n) for n, each in enumerate(below, start=1)) or (
-            not self.item and any(number(each[0], ".") is None for each in below)
+        numeric = [roles[self.values_from]] if self.values_from else []
+        body = sheet.read([item, feature, *(roles[name] for name in self.labels)], numeric, None)
+        rows = Items(
+            body.values if numeric else np.ones((len(body.lines), 1)),
+            names=sheet.spelt(body, item),
+            labels={name: sheet.label(body, roles[name]) for name in self.labels},
         )
-        lacks_corner = row_names and {len(each) for each in below} == {len(cells) + 1}
-        return [""] * lacks_corner + cells, first + 1
+        features = np.array(sheet.spelt(body, feature))
+        items = widened(rows, features, body.lines, self.combine, np.nan if self.symmetric else 0.0)
+        return self._chosen_features(items, tuple(n for n in self.ignore if n not in ignored))
 
     def _text_columns(self) -> list[str]:
         return [*([self.item] if self.item else []), *self.labels]
 
-    def _feature_columns(self, header: list[str], taken: set[int]) -> list[int]:
+    def _chosen_features(self, items: Items, ignore: tuple[str, ...]) -> Items:
+        if not self.features and not ignore:
+            return items
+        columns = self._feature_columns([str(name) for name in items.features], set(), ignore)
+        return attrs.evolve(
+            items, values=items.values[..., columns], features=items.features[columns]
+        )
+
+    def _feature_columns(
+        self, header: list[str], taken: set[int], ignore: tuple[str, ...]
+    ) -> list[int]:
         with located("ignore"):
-            taken = taken | {_column(name, header) for name in self.ignore}
+            taken = taken | {index_of(name, header) for name in ignore}
         with located("features"):
-            columns = [_column(name, header) for name in self.features]
+            columns = [index_of(name, header) for name in self.features]
         columns = columns or [column for column in range(len(header)) if column not in taken]
         if not columns:
             raise InputError("no column is left to be a feature")
         return columns
-
-    def _label(self, name: str, cells: list[str], mark: str) -> Array:
-        values = label_values(
-            [c.lower() for c in cells] if self.label_case == "lower" else cells, mark
-        )
-        spellings: dict[str, str] = {}
-        for cell in (
-            dict.fromkeys(cells) if values.dtype.kind == "U" and not self.label_case else ()
-        ):
-            if (other := spellings.setdefault(cell.lower(), cell)) != cell:
-                raise InputError(
-                    f'{name} has both {other!r} and {cell!r}; say label_case = "lower" if they '
-                    'are the same, or "keep" if not'
-                )
-        return values
-
-
-def _column(name: str, header: list[str], what: str = "column") -> int:
-    exact = [column for column, each in enumerate(header) if each == name]
-    found = exact or [
-        c for c, each in enumerate(header) if each.casefold() == name.strip().casefold()
-    ]
-    if len(found) != 1:
-        raise InputError(
-            f"more than one {what} is named {name!r}" if found else unknown(what, name, header)
-        )
-    return found[0]
-
-
-def _numbers(cells: list[str], mark: str) -> Array:
-    if mark == ".":
-        try:
-            return np.array(cells, dtype=np.float64)
-        except ValueError:
-            pass
-    numbers = [number(cell, mark) for cell in cells]
-    if None in numbers:
-        raise ValueError
-    return np.array(numbers)
-
-
-def _not_a_number(
-    row: Row, header: list[str], columns: list[int], item: int | None, mark: str
-) -> InputError:
-    column = next(column for column in columns if number(row.cells[column], mark) is None)
-    cell, whose = row.cells[column], "" if item is None else f" (item {row.cells[item]!r})"
-    where = (
-        f"line {row.line}{whose} has {repr(cell) if cell else 'nothing'} under {header[column]!r}"
-    )
-    return InputError(
-        f"{where}, where a feature needs a number; fill it in or, if the column is no feature, "
-        "name it in item, labels or ignore"
-    )

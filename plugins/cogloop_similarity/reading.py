@@ -131,7 +131,9 @@ def _ready_made(data: Any) -> Named:
         return Named(Representation(pairs, "precomputed", items), None)
     matrix = _checked(data)
     if matrix.shape != (len(matrix),) * 2:
-        raise InputError(f"a distance matrix must be square, not of shape {matrix.shape}")
+        raise InputError(
+            f"a distance matrix must be square, not of shape {matrix.shape}{_unpaired(data)}"
+        )
     check_size(len(matrix), fewest=2)
     names, header = _names(data), _names(data, axis=1)
     if _counts(names) and not _counts(header):
@@ -143,6 +145,15 @@ def _ready_made(data: Any) -> Named:
             matrix = matrix[:, _rows(columns, rows, "its header", "its first column")]
     _check_distances(matrix.astype(np.float64, copy=False), names or range(len(matrix)))
     return Named(condensed(matrix), names)
+
+
+def _unpaired(data: Any) -> str:
+    """For a message: the rows and columns of a named matrix that lack their counterpart."""
+    rows, columns = ([str(name) for name in _names(data, axis) or ()] for axis in (0, 1))
+    alone = set(rows) ^ set(columns)
+    return (
+        f"; only one side has {listed(sorted(alone))}" if alone and set(rows) & set(columns) else ""
+    )
 
 
 def _check_distances(matrix: Array, names: Any) -> None:

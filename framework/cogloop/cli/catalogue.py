@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from cogloop.arrays import Variables
+from cogloop.arrays import Array, Variables
 from cogloop.cli.console import columns, console, say
 from cogloop.errors import CogloopError, InputError, listed, unknown
 from cogloop.interfaces.analysis import Layout
@@ -28,6 +28,7 @@ TABLES: dict[str, type] = {
     "claims": Claim,
     "fit": Fit,
 }
+NAMES_AT_AN_END = 5
 FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stopping", "analysis")
 
 
@@ -65,7 +66,7 @@ def show_kind(kind: str) -> None:
         say(title, style="bold")
         say(_help(cls) + "\n")
         table = columns("parameter", "default", "meaning")
-        for name, field in parameters(cls).items():
+        for name, field in _required_first(cls):
             table.add_row(name, _default(field), _meaning(field))
         if table.row_count:
             console.print(table)
@@ -98,7 +99,7 @@ def _section(heading: str, cls: type, inherited: Collection[str]) -> list[str]:
         " | ".join(
             cell.replace("|", "\\|") for cell in (f"`{name}`", _default(field), _meaning(field))
         )
-        for name, field in parameters(cls).items()
+        for name, field in _required_first(cls)
         if name not in inherited
     ]
     table = [
@@ -116,13 +117,21 @@ def _families() -> list[str]:
 
 def show_plan(plan: Plan) -> None:
     say(plan.title, style="bold")
-    for line in list(plan.data)[:3]:
+    for line, named in list(plan.data.items())[:3]:
         say(f"  Items: {line}")
+        for what, names in named.items():
+            say(f"         {what}: {_ends(names)}")
     for axis in plan.axes:
         say(f"  Sweep: {axis.name} over {listed(axis.levels)}")
     conditions, seeds = len(plan.conditions), len(plan.seeds)
     say(f"  Runs:  {conditions * seeds} (conditions: {conditions}, seeds: {seeds})")
     say(f"  Trace: about {in_words(plan.trace_bytes)}")
+
+
+def _ends(names: Array) -> str:
+    """The first and the last, where a stray row or column would be."""
+    cut = len(names) > 2 * NAMES_AT_AN_END
+    return ", ".join([*names[:NAMES_AT_AN_END], "...", *names[-NAMES_AT_AN_END:]] if cut else names)
 
 
 def show_layout(layout: Layout) -> None:
@@ -143,6 +152,10 @@ def _show_variables(title: str, variables: Variables) -> None:
             table.add_row(name, f"{variable.help} ({', '.join(variable.dims)})".removesuffix(" ()"))
     say(f"\n{title}", style="bold")
     console.print(table)
+
+
+def _required_first(cls: type) -> list[tuple[str, "attrs.Attribute[Any]"]]:
+    return sorted(parameters(cls).items(), key=lambda each: each[1].default is not attrs.NOTHING)
 
 
 def _help(cls: type) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from cogloop import storage
-from cogloop.errors import InputError
+from cogloop.errors import InputError, unless_damaged
 from cogloop.execution.job import key_stem
 from cogloop.scenario.experiment import Experiment
 from cogloop.scenario.plan import LIBRARIES, Plan, settings_of
@@ -36,7 +36,7 @@ class Manifest:
 
     @staticmethod
     def read(path: Path) -> "Manifest":
-        with storage.unless_damaged("is damaged; start again with --overwrite", path):
+        with unless_damaged("is damaged; start again with --overwrite", path):
             saved = json.loads(path.read_bytes())
             storage.check_stamp(saved, "sweep", path)
             tables = (

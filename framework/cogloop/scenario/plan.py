@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 
-from cogloop.arrays import Variable, safe_name
+from cogloop.arrays import Array, Variable, safe_name
 from cogloop.errors import InputError, listed, located, unknown
 from cogloop.interfaces.analysis import Analysis, Figure, Layout
 from cogloop.interfaces.probe import Probe
@@ -84,8 +84,8 @@ class Condition:
 class Plan:
     def __init__(self, scenario: Scenario, items: ItemCache | None = None) -> None:
         self.scenario, self.items = scenario, items or ItemCache()
-        self.data: dict[str, None] = {}
-        """A line on each distinct set of items, for the user to see what was read."""
+        self.data: dict[str, dict[str, Array]] = {}
+        """A line on each distinct set of items, and the names that files gave them."""
         self.inputs: dict[str, str] = {}
         """The hash of each file that a stimulus has read or a parameter names."""
         self.reading_files: set[str] = set()
@@ -164,7 +164,8 @@ class Plan:
                 self.inputs[str(part)] = sha256(part)
 
     def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
-        self.data[repr(items)] = None
+        named = {"names": items.names, "features": items.features} if hashes else {}
+        self.data[repr(items)] = {what: v for what, v in named.items() if v.dtype.kind == "U"}
         self.inputs |= hashes
         self.hash_files((experiment, self.study.analyses))
         if hashes:

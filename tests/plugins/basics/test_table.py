@@ -9,8 +9,8 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cogloop import InputError
-from cogloop_basics import Table
+from cogloop import InputError, Scenario
+from cogloop_basics import SquaredError, Table
 
 CLEAN = "name,class,fur,size\nyak,mammal,1,0.75\nNA,bird,0,0.5\n007,mammal,1,0.125\némeu,bird,0,1\n"
 VALUES = [[1, 0.75], [0, 0.5], [1, 0.125], [0, 1]]
@@ -157,3 +157,115 @@ def test_whatever_pandas_writes_comes_back_exactly(tmp_path_factory, rows, separ
     items = read(tmp_path_factory.mktemp("t"), text.getvalue(), item="name", decimal=".")
     assert items.names.tolist() == list(rows)
     assert np.array_equal(items.values, frame)
+
+
+LONG = """name,class,trait,share
+yak,mammal,fur,1
+NA,bird,size,0.5
+yak,mammal,size,0.75
+007,mammal,size,0.125
+007,mammal,fur,1
+émeu,bird,size,1
+"""
+LONG_ROLES = ROLES | {"features_from": "trait", "values_from": "share"}
+
+
+def test_a_long_table_reads_as_the_wide_one(tmp_path):
+    assert_clean(read(tmp_path, LONG, **LONG_ROLES))
+    dutch = "Norms\n" + LONG.replace(",", ";").replace(".", ",").replace("trait", "Trait")
+    assert_clean(read(tmp_path, dutch, **LONG_ROLES))
+    listed = read(tmp_path, LONG, **ROLES, features_from="trait", ignore=["share", "size"])
+    assert listed.values.tolist() == [[1], [0], [1], [0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        (LONG, ROLES, "name its columns in features_from and values_from"),
+        (LONG, ROLES | {"features_from": "trait"}, "say what share is for"),
+        (LONG, {"features_from": "trait"}, "item: is missing"),
+        (LONG + "yak,mammal,fur,0", LONG_ROLES, "lines 2 and 8 both give 'fur' for 'yak'"),
+        (LONG + "NA,fish,fur,0", LONG_ROLES, "lines 3 and 8 differ in the class of 'NA'"),
+        (LONG + "NA,bird,Fur,0", LONG_ROLES, "trait has both 'fur' and 'Fur'"),
+        (LONG + "NA,bird,fur,", LONG_ROLES, "line 8 has nothing under 'share'"),
+    ],
+)
+def test_what_is_wrong_with_a_long_table_is_named(tmp_path, text, keys, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, **keys)
+
+
+@given(
+    st.lists(st.tuples(*map(st.sampled_from, ("zya", "qpr")), st.integers(-9, 9)), min_size=1),
+    st.sampled_from(["sum", "mean"]),
+)
+def test_a_long_table_is_widened_as_pandas_would(tmp_path_factory, rows, combine):
+    frame = pd.DataFrame(rows, columns=["i", "f", "v"])
+    keys = {"item": "i", "features_from": "f", "values_from": "v", "combine": combine}
+    items = read(tmp_path_factory.mktemp("t"), frame.to_csv(index=False), **keys)
+    wide = frame.pivot_table("v", "i", "f", combine, fill_value=0)
+    assert items.names.tolist() == frame["i"].unique().tolist()
+    np.testing.assert_allclose(items.values, wide.loc[items.names, items.features])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (",c,a,b\nc,0,,\na,1,0,\nb,2,3,0\n", {}),
+        (",a,b\nc,1,2\na,,3\n", {}),
+        ("x,y,d\nc,a,1\nc,b,2\na,b,3\n", {"item": "x", "features_from": "y", "values_from": "d"}),
+    ],
+)
+def test_half_a_distance_matrix_is_mirrored(tmp_path, text, keys):
+    if not keys:
+        with pytest.raises(InputError, match="say symmetric = true"):
+            read(tmp_path, text)
+    items = read(tmp_path, text, symmetric=True, **keys)
+    assert items.names.tolist() == items.features.tolist() == list("cab")
+    assert items.values.tolist() == [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (CLEAN + "Total,,2,2.375\n", "line 6"),
+        (CLEAN + "Mean:,all,0.5,0.59\nSD,all,0.58,0.37\n", "line 6"),
+        (
+            "".join(
+                f"{line},{total}\n"
+                for line, total in zip(CLEAN.split(), ["Sum", 1.75, 0.5, 1.125, 1], strict=True)
+            ),
+            "the column 'Sum'",
+        ),
+    ],
+)
+def test_totals_are_asked_about(tmp_path, text, place):
+    with pytest.raises(InputError, match=f'{place} sums up .* totals = "drop"'):
+        read(tmp_path, text, **ROLES)
+    assert_clean(read(tmp_path, text, **ROLES, totals="drop"))
+
+
+def test_a_word_that_only_looks_like_a_total_is_an_item(tmp_path):
+    assert read(tmp_path, CLEAN + "mean,word,0,1\n", **ROLES).names[-1] == "mean"
+    assert len(read(tmp_path, CLEAN + "Total,all,2,2.375\n", **ROLES, totals="keep")) == 5
+
+
+def test_accents_stored_apart_are_put_together(tmp_path):
+    assert_clean(read(tmp_path, CLEAN.replace("é", "e\u0301"), **ROLES))
+
+
+def test_peoples_data_takes_the_keys_that_its_messages_ask_for(tmp_path):
+    (tmp_path / "t.csv").write_text("block;error\n1;1,250\n2;0,500\nTotal;1,750\n")
+    keys = {"value": "e", "path": tmp_path / "t.csv", "column": "error", "match": {"block": "b"}}
+    with pytest.raises(InputError, match="line 4 sums up"):
+        SquaredError(**keys).data.check()
+    assert SquaredError(**keys, totals="drop").data.values.tolist() == [[1.25], [0.5]]
+
+
+def test_a_run_shows_the_names_that_it_took(cli, tmp_path):
+    read(tmp_path, CLEAN, **ROLES)
+    table = {"kind": "table", "path": "t.csv", **ROLES}
+    (tmp_path / "s.toml").write_text(Scenario({"stimulus": table, "learner": "dpan"}).to_toml())
+    printed = cli("check", "s.toml")[1]
+    for line in ("labels class", "names: yak, NA, 007, émeu", "features: fur, size"):
+        assert line in printed

@@ -12,6 +12,9 @@ from cogloop.interfaces.probe import StoppingRule
 from cogloop.items import Items, Part, Where
 from cogloop.spec import Spec, component, parameter
 
+MOST_TRIALS = 500_000_000
+"""Of one epoch, whose order is held in memory."""
+
 Order = Literal["stimulus", "shuffled", "fixed", "blocked"]
 
 
@@ -54,8 +57,11 @@ class Phase(Spec):
         return chosen
 
     def stages(self, learner: Learner, shown: Items) -> tuple[Stage, ...]:
+        if (trials := len(shown) * self.repeats) > MOST_TRIALS:
+            problem = f"makes an epoch of {trials:,} trials; the limit is {MOST_TRIALS:,}"
+            raise InputError(problem, "repeats")
         if self.learn:
-            return learner.stages(self.epochs, len(shown) * self.repeats)
+            return learner.stages(self.epochs, trials)
         return (Stage(1 if self.epochs is None else self.epochs),)
 
     def arrange(self, items: Items, rows: Array, rng: np.random.Generator) -> Array:

@@ -5,8 +5,8 @@ construction in Python, `cogloop describe`, and what is saved.
 """
 
 import json
-import math
 import operator
+import sys
 from collections.abc import Mapping
 from functools import cache
 from numbers import Integral, Real
@@ -148,7 +148,7 @@ def conform(value: Any, wanted: Any, origin: Origin) -> Any:
         return value if isinstance(value, wanted) else _build(value, wanted, origin)
     if wanted is Path:
         return origin.folder / Path(value).expanduser()
-    if wanted is float and not math.isfinite(value):
+    if wanted is float and not abs(value) <= sys.float_info.max:
         raise InputError(f"must be a finite number, not {value}")
     return wanted(value)
 

@@ -36,13 +36,13 @@ class Sheet:
         try:
             with path.open(encoding=encoding) as file:
                 self.lines = list(map(_composed, file))
-        except LookupError as error:
-            raise InputError(f"unknown encoding {encoding!r}") from error
         except UnicodeError as error:
             raise InputError(
                 f'is not {encoding} text; save it as "CSV UTF-8", or give its encoding, such as '
                 'encoding = "cp1252" or "utf-16"'
             ) from error
+        except (LookupError, ValueError) as error:
+            raise InputError(f"unknown encoding {encoding!r}") from error
         self.separator = separator or _separator(self.lines)
 
     def __iter__(self) -> Iterator[Row]:

@@ -7,6 +7,7 @@ and the neighbourhood. Each further line is a vector, with x for a missing value
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -35,6 +36,7 @@ from cogloop_som.measures import as_som
 if TYPE_CHECKING:
     import pandas as pd
 
+COUNT = re.compile(r"0{0,9}[1-9][0-9]{0,17}")
 LATTICES = {"rect": "rect", "hexa": "hex"}
 NEIGHBOURHOODS = {"gaussian": "gaussian", "bubble": "bubble", "cutgauss": "cut-gaussian"}
 # SOM_PAK takes these for comments. The first is SOM Toolbox's line of feature names; the second
@@ -79,10 +81,11 @@ def read_data(path: str | PathLike[str]) -> pd.DataFrame:
 
     contents = _read(Path(path))
     frame = pd.DataFrame(contents.values, columns=contents.features).rename_axis("item")
-    for nth in range(max(map(len, contents.labels))):
-        level = pd.Index(contents.label(nth), name=f"label_{nth + 1}" if nth else "label")
-        frame = frame.set_index(level, append=True)
-    return frame
+    levels = [
+        pd.Index(contents.label(nth), name=f"label_{nth + 1}" if nth else "label")
+        for nth in range(max(map(len, contents.labels)))
+    ]
+    return frame.set_index(list(levels), append=True) if levels else frame
 
 
 def write_data(items: Any, path: str | PathLike[str]) -> None:
@@ -102,7 +105,7 @@ def read_codebook(path: str | PathLike[str]) -> Model:
         units, features = contents.values.shape
         if units != learner.grid.units:
             raise InputError(f"the first line calls for {learner.grid.units} units, not {units}")
-        if (gaps := np.isnan(contents.values).any(axis=1)).any():
+        if (gaps := ~np.isfinite(contents.values).all(axis=1)).any():
             raise InputError(f"unit {gaps.argmax()} lacks a weight")
         learner.check(Items(contents.values))
     state, classes = learner.state_with(contents.values), np.arange(0)
@@ -147,7 +150,10 @@ def _with_gaps(data: Any) -> tuple[Items, Array]:
 def _described(contents: Contents) -> SOM:
     match [word.lower() for word in contents.header]:
         case [_, lattice, cols, rows, shape] if (
-            lattice in LATTICES and shape in NEIGHBOURHOODS and (cols + rows).isdecimal()
+            lattice in LATTICES
+            and shape in NEIGHBOURHOODS
+            and COUNT.fullmatch(cols)
+            and COUNT.fullmatch(rows)
         ):
             return SOM().changed(
                 rows=int(rows),
@@ -182,7 +188,7 @@ def _parse(lines: Iterable[str]) -> Contents:
         elif header:
             vectors.append(_vector(words, int(header[0]), number))
             labels.append(words[int(header[0]) :])
-        elif words[0].isdecimal() and int(words[0]):
+        elif COUNT.fullmatch(words[0]):
             header = words
         else:
             raise InputError(f"line {number} must give the number of features, not {words[0]!r}")

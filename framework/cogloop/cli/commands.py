@@ -18,7 +18,8 @@ from cogloop.execution.sweep import Options
 from cogloop.plugin_file import register_file
 from cogloop.registry import registry
 from cogloop.results import folder
-from cogloop.scenario.document import Scenario, parse_setting
+from cogloop.scenario.document import Scenario
+from cogloop.scenario.parsing import parse_setting
 from cogloop.scenario.plan import Plan
 from cogloop.storage import in_words
 
@@ -240,6 +241,9 @@ def main() -> None:
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:
         errors.print(f"error: {error}")
+        sys.exit(2)
+    except MemoryError as error:
+        errors.print(f"error: this needs more memory than there is. {error}")
         sys.exit(2)
 
 

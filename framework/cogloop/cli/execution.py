@@ -19,6 +19,7 @@ from cogloop.registry import registry
 from cogloop.results import folder
 from cogloop.results.folder import Outcome
 from cogloop.results.reading import runs_of
+from cogloop.results.replications import write_page
 from cogloop.results.report import remarks, save_figures
 from cogloop.results.verdicts import shown
 from cogloop.scenario.document import Scenario
@@ -85,6 +86,7 @@ def replicate_all(names: list[str], out: Path, seeds: int | None, options: Optio
     for words, lines in (("Unexpected", surprises), ("Failed", failed), ("Not run", refused)):
         for line in lines:
             say(f"{words}: {line}", style="red")
+    say(f"Published beside measured: {write_page(registry().scenarios, out)}")
     return 2 if refused else 1 if surprises or failed else 0
 
 

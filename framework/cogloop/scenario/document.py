@@ -1,6 +1,5 @@
 """A scenario as plain data: reading it, and setting its keys from outside."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,10 +10,15 @@ import attrs
 from cogloop.arrays import safe_name
 from cogloop.errors import InputError, located, unknown
 from cogloop.registry import registry
+from cogloop.scenario.parsing import plain, read_toml
 from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep
 from cogloop.spec import Origin, conform, to_table
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
+
+
+def _tables(given: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(to_table(plain(given)))
 
 
 @attrs.frozen(repr=False)
@@ -24,7 +28,7 @@ class Scenario:
     In Python, a component may stand where the file would have its table.
     """
 
-    document: dict[str, Any] = attrs.field(converter=to_table)
+    document: dict[str, Any] = attrs.field(converter=_tables)
     name: str = ""
     """How the user named it, for messages."""
     origin: Origin = attrs.field(factory=lambda: Origin(Path.cwd()))
@@ -50,12 +54,8 @@ class Scenario:
                 nearby = [each.as_posix() for each in path.parent.glob("*.toml")]
                 raise InputError(unknown("scenario or file", str(source), [*shipped, *nearby]))
             path = shipped[name]
-        try:
-            document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError as error:
-            raise InputError("is not UTF-8 text; save it as UTF-8", file=str(source)) from error
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"is not valid TOML: {error}", file=str(source)) from error
+        with located(file=str(source)):
+            document = read_toml(path)
         folder = path.absolute().parent
         with located("paths_from", file=str(source)):
             if "paths_from" in document:
@@ -67,7 +67,7 @@ class Scenario:
 
         A swept key is narrowed to its new value, and claims and figures on its other values go too.
         """
-        settings = to_table({**settings, **({} if seeds is None else {"seeds": seeds})})
+        settings = _tables({**settings, **({} if seeds is None else {"seeds": seeds})})
         if not settings:
             return self
         with located(file=self.name):
@@ -92,18 +92,6 @@ class Scenario:
         overridden = self.origin.overridden | set(settings)
         origin = attrs.evolve(self.origin, other_kinds=other_kinds, overridden=overridden)
         return Scenario(document, self.name, origin)
-
-
-def parse_setting(text: str) -> tuple[str, Any]:
-    """Read KEY=VALUE. The value is TOML, or else a bare word."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or not key:
-        raise InputError(f"--set takes KEY=VALUE, such as learner.units=40, not {text!r}")
-    key = key.replace('"', "")
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value
 
 
 def _without_none(value: Any) -> Any:

@@ -1,5 +1,7 @@
 """An experiment: what runs at one point of a sweep, and the checks that its parts fit."""
 
+from math import prod
+
 from cogloop.arrays import Variable, Variables, safe_name
 from cogloop.errors import InputError, located, unknown
 from cogloop.interfaces.analysis import Layout, find, split_value
@@ -13,6 +15,7 @@ from cogloop.phases import Phase
 from cogloop.sampler import Stamp, stamps_along
 from cogloop.spec import Spec, component, parameter
 
+MOST_STATE_VALUES = 1_000_000_000
 CORE_NAMES = ("seed", "item", "feature", *Stamp._fields)
 
 RUNS = {
@@ -70,6 +73,7 @@ class Experiment(Spec):
         if isinstance(self.learner, SupervisedLearner) and self.learner.target:
             with located("learner.target"):
                 items.label(self.learner.target)
+        self._check_state_size(items)
         with located("inhibition"):
             self.learner.check_pairing(self.inhibition)
         epochs = 0
@@ -94,6 +98,13 @@ class Experiment(Spec):
 
     def _key(self, phase: str) -> str:
         return f"phases.{phase}" if self.phases else "training"
+
+    def _check_state_size(self, items: Items) -> None:
+        sizes = {"feature": len(items.features), **self.learner.sizes(items)}
+        for name, variable in self.learner.declare_state().items():
+            if (count := prod(sizes.get(dim, 1) for dim in variable.dims)) > MOST_STATE_VALUES:
+                problem = f"would have {count:,} {name}; the limit is {MOST_STATE_VALUES:,}"
+                raise InputError(problem, "learner")
 
     def _declare(self, probe: Probe, items: Items, epochs: int) -> Variables:
         for phase in probe.phases:

@@ -16,6 +16,8 @@ from cogloop.spec import parameters
 Settings = dict[str, Any]
 """Values by dotted key."""
 
+MOST_AXES = 24
+"""An array in a trace has at most 32 dimensions, and a probe needs some of them."""
 SECTIONS = tuple(parameters(Experiment))
 
 
@@ -53,6 +55,8 @@ def read_sweep(table: Any) -> list[Axis]:
                 if shared := {axis.name, *axis.keys} & {other.name, *other.keys}:
                     raise InputError(f"{min(shared)} is swept by {other.key} too")
         axes.append(axis)
+        if len(axes) > MOST_AXES:
+            raise InputError(f"has too many dimensions; the limit is {MOST_AXES}", "sweep")
     return axes
 
 

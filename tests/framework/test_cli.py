@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,10 @@ def test_replicate_fails_on_an_unexpected_verdict_only(cli, counting, monkeypatc
     assert "Unexpected: It sees twenty" in printed
     Path(counting).write_text(wrong + 'expected = "differs"\nreason = "It cannot count."')
     assert cli("replicate")[0] == 0
+
+
+def test_the_version_is_shown(cli):
+    assert cli("--version")[:2] == (0, f"cogloop {version('cogloop')}\n")
 
 
 def test_every_kind_is_listed_and_described(cli):

@@ -1,11 +1,14 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
 import io
+import os
+import shlex
 import shutil
+import subprocess
 import sys
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
-from shlex import quote
 from typing import Annotated
 
 import typer
@@ -226,12 +229,13 @@ def new_plugin(
     """Write an installable package with a working component, a scenario and tests."""
     kind = write_plugin(directory, family)
     say(f"Wrote the {family} {kind!r}. Next:")
+    typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
     for command in (
-        f"pip install -e {quote(f'{directory.absolute()}[test]')}",
-        f"pytest {quote(str(directory))}",
-        f"cogloop run {kind}/demo",
+        ["pip", "install", "-e", f"{directory.absolute()}[test]"],
+        ["pytest", str(directory)],
+        ["cogloop", "run", f"{kind}/demo"],
     ):
-        say(f"  {command}")
+        say(f"  {typed(command)}")
 
 
 def main() -> None:
@@ -247,8 +251,18 @@ def main() -> None:
         sys.exit(2)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"cogloop {version('cogloop')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _report_broken_plugins() -> None:
+def _report_broken_plugins(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
     for name, problem in registry().broken.items():
         errors.print(f"warning: the plugin {name} is broken, and was left out: {problem}")
 

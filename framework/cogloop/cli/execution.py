@@ -1,20 +1,17 @@
-"""Running scenarios in a terminal: the progress bars and the closing summary."""
+"""Running scenarios in a terminal, with a closing summary."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import xarray as xr
-from rich import progress
 from rich.text import Text
 
 from cogloop import storage
+from cogloop.cli.bars import progress_bars
 from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
 from cogloop.errors import CogloopError
 from cogloop.execution.sweep import Options, complete
 from cogloop.fitting import FITTED, Search, fit_into
-from cogloop.hooks import hook
 from cogloop.registry import registry
 from cogloop.results import folder
 from cogloop.results.folder import Outcome
@@ -33,7 +30,7 @@ def execute(plan: Plan, out: Path, options: Options) -> Outcome:
     with folder.claimed(out, plan, options) as store:
         show_plan(plan)
         try:
-            with _progress_bars() as bars:
+            with progress_bars() as bars:
                 complete(plan, store, options, bars.advance)
             with errors.status("Writing the results"):
                 outcome = folder.save(plan, store, out)
@@ -88,49 +85,6 @@ def replicate_all(names: list[str], out: Path, seeds: int | None, options: Optio
             say(f"{words}: {line}", style="red")
     say(f"Published beside measured: {write_page(registry().scenarios, out)}")
     return 2 if refused else 1 if surprises or failed else 0
-
-
-class _Bars:
-    """One for the sweep and, while runs take place in this process, one for the run."""
-
-    def __init__(self, bars: progress.Progress) -> None:
-        self.bars, self.begun = bars, False
-        self.sweep, self.run = bars.add_task(""), bars.add_task("", total=1, visible=False)
-
-    def advance(self, done: int, total: int) -> None:
-        if done and not self.begun:
-            say(f"  Saved: {done} of {total} distinct runs, which are not run again")
-        self.begun = True
-        self.bars.update(self.sweep, completed=done, total=total, description="all runs")
-        self.bars.update(self.run, visible=False)
-
-    @hook
-    def cogloop_run_start(self, run: str) -> None:
-        self.bars.update(self.run, description=run, completed=0, visible=True)
-
-    @hook
-    def cogloop_epoch_end(self, done: float) -> None:
-        self.bars.update(self.run, completed=done * 0.999)  # A finished bar would stop its clock.
-
-
-@contextmanager
-def _progress_bars() -> Iterator[_Bars]:
-    with progress.Progress(
-        progress.BarColumn(bar_width=24),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-        console=errors,
-        transient=True,
-        redirect_stdout=console.is_terminal,
-        refresh_per_second=5,
-    ) as bars:
-        listener = _Bars(bars)
-        registry().manager.register(listener)
-        try:
-            yield listener
-        finally:
-            registry().manager.unregister(listener)
 
 
 def _summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:

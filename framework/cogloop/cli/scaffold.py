@@ -4,7 +4,6 @@ import importlib.util
 import keyword
 import re
 from enum import StrEnum
-from importlib.resources import files
 from pathlib import Path
 
 from cogloop.errors import InputError
@@ -45,11 +44,12 @@ def write_plugin(folder: Path, family: Family) -> str:
         "scenarios/demo.toml": "demo.toml",
         f"tests/test_{package}.py": "test.py",
     }
-    environment = jinja2.Environment(keep_trailing_newline=True, trim_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("cogloop.cli"), keep_trailing_newline=True, trim_blocks=True
+    )
     names = {"package": package, "kind": kind, "name": class_name, "family": str(family)}
     for path, template in templates.items():
-        source = files(__package__).joinpath("templates", f"{template}.jinja").read_text("utf-8")
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        text = environment.from_string(source).render(names, interface=INTERFACE)
+        text = environment.get_template(f"{template}.jinja").render(names, interface=INTERFACE)
         (folder / path).write_text(text, encoding="utf-8")
     return kind

@@ -6,6 +6,7 @@ construction in Python, `cogloop describe`, and what is saved.
 
 import json
 import operator
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -34,6 +35,7 @@ from cogloop.registry import registry
 
 Class = TypeVar("Class", bound=type)
 
+WINDOWS_PATHS = "write a Windows path with / or in single quotes"
 BOUNDS = {"at least": operator.ge, "above": operator.gt, "at most": operator.le}
 SCALARS: dict[type, tuple[Any, str]] = {
     bool: (bool, "true or false"),
@@ -147,7 +149,10 @@ def conform(value: Any, wanted: Any, origin: Origin) -> Any:
     if issubclass(wanted, Spec):
         return value if isinstance(value, wanted) else _build(value, wanted, origin)
     if wanted is Path:
-        return origin.folder / Path(value).expanduser()
+        if min(str(value), default=" ") < " ":  # Such as the tab that TOML makes of "data\table".
+            raise InputError(f"{str(value)!r} has a control character; {WINDOWS_PATHS}")
+        # Not Path.expanduser, which raises at Excel's "~$book.xlsx" and at "~nobody-here".
+        return origin.folder / os.path.expanduser(value)  # noqa: PTH111
     if wanted is float and not abs(value) <= sys.float_info.max:
         raise InputError(f"must be a finite number, not {value}")
     return wanted(value)

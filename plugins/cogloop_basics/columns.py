@@ -121,7 +121,8 @@ class Columns:
 
     def spelt(self, body: Body, column: int) -> list[str]:
         """A column of names that repeat, each of which must be spelt in one way."""
-        cells, spellings = body.texts[column], dict[str, str]()
+        cells = [cell.replace("\N{NO-BREAK SPACE}", " ") for cell in body.texts[column]]
+        spellings: dict[str, str] = {}
         for cell in () if self.form.label_case else dict.fromkeys(cells):
             if (other := spellings.setdefault(cell.lower(), cell)) != cell:
                 raise InputError(

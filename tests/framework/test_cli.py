@@ -78,6 +78,7 @@ def test_a_failed_run_gives_its_reason_and_a_status_that_is_not_zero(cli, counti
         (["run", "counting.toml", "--out", "counting.toml"], "cannot write results here"),
         (["run", "countin.toml"], "did you mean 'counting.toml'"),
         (["run", "dpan/dogcat"], "did you mean 'dpan/dog-cat'"),
+        (["run", "dots"], "dots is a topic; choose from dots/prototype-effect"),
         (["describe", "dpam"], "did you mean 'dpan'"),
         (["replicate", "dpam"], "did you mean 'dpan'"),
         (["report", "."], "trace.nc: no such file"),
@@ -97,6 +98,20 @@ def test_a_scenario_saved_on_windows_reads_the_same_and_a_broken_one_gives_its_l
     assert "line 6" in cli("check", "s.toml")[2]
 
 
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [(r"C:\Users\a.csv", "Windows path"), (r"data\t.csv", "Windows path"), ("~$a.csv", "no file")],
+)
+def test_paths_as_windows_has_them_get_advice(cli, path, message):
+    Path("s.toml").write_text(f'learner = "dpan"\nstimulus = {{kind = "table", path = "{path}"}}')
+    assert message in cli("check", "s.toml")[2]
+
+
+def test_a_table_is_not_taken_for_a_scenario(cli):
+    Path("t.csv").write_text("a,b\n0,1\n")
+    assert "t.csv: is no scenario" in cli("run", "t.csv")[2]
+
+
 def test_a_path_in_a_file_starts_from_it_and_one_typed_from_the_working_folder(cli):
     Path("study").mkdir()
     Path("study/t.csv").write_text("a,b\n0,1\n")
@@ -111,7 +126,7 @@ def test_report_rebuilds_from_the_trace_alone(cli, counting):
     written = {name: Path("out", name).read_bytes() for name in ("report.html", "claims.csv")}
     for path in (counting, "out/report.html", "out/claims.csv"):
         Path(path).unlink()
-    assert cli("report", "out")[0] == 0
+    assert cli("report", "out/trace.nc")[0] == 0
     assert {name: Path("out", name).read_bytes() for name in written} == written
 
 

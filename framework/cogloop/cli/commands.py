@@ -167,6 +167,8 @@ def report(
     """Rebuild report.html and claims.csv from the trace in a folder."""
     from cogloop.cli.execution import rebuild
 
+    if directory.name == folder.TRACE and directory.is_file():
+        directory = directory.parent
     if rebuild(directory, figures).failures:
         raise typer.Exit(1)
 

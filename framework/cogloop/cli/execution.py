@@ -83,7 +83,8 @@ def replicate_all(names: list[str], out: Path, seeds: int | None, options: Optio
     for words, lines in (("Unexpected", surprises), ("Failed", failed), ("Not run", refused)):
         for line in lines:
             say(f"{words}: {line}", style="red")
-    say(f"Published beside measured: {write_page(registry().scenarios, out)}")
+    if refused != names:
+        say(f"Published beside measured: {write_page(registry().scenarios, out)}")
     return 2 if refused else 1 if surprises or failed else 0
 
 

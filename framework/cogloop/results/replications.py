@@ -47,7 +47,6 @@ def write_page(names: Iterable[str], out: Path) -> Path:
         verdicts=[verdict for each in found for verdict in each.verdicts],
         versions=sorted({f"{n} {v}" for each in found for n, v in each.versions.items()}),
     )
-    out.mkdir(parents=True, exist_ok=True)
     with storage.replacing(out / PAGE) as draft:
         draft.write_text(page, encoding="utf-8")
     return out / PAGE

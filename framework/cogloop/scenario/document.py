@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import attrs
 
 from cogloop.arrays import safe_name
-from cogloop.errors import InputError, located, unknown
+from cogloop.errors import InputError, listed, located, unknown
 from cogloop.registry import registry
 from cogloop.scenario.parsing import plain, read_toml
 from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep
@@ -51,6 +51,8 @@ class Scenario:
         path, shipped = Path(source), registry().scenarios
         if not path.is_file():
             if (name := path.as_posix().removesuffix(".toml").casefold()) not in shipped:
+                if topic := [each for each in shipped if each.startswith(f"{name}/")]:
+                    raise InputError(f"{name} is a topic; choose from {listed(topic)}")
                 nearby = [each.as_posix() for each in path.parent.glob("*.toml")]
                 raise InputError(unknown("scenario or file", str(source), [*shipped, *nearby]))
             path = shipped[name]

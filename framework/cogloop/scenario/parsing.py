@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cogloop.errors import InputError, located
+from cogloop.spec import WINDOWS_PATHS
 
+DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".npy", ".nc")
 MOST_DEPTH = 50
 TOO_DEEP = f"is nested too deeply; the limit is {MOST_DEPTH} levels"
 # Found before parsing, since tomllib needs memory in the square of a dotted key's length.
@@ -16,6 +18,8 @@ LONG_KEY = re.compile(rf"""(\.[ \t]*+(["']?)[\w-]++\2[ \t]*+){{{MOST_DEPTH}}}"""
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    if path.suffix.casefold() in DATA_ENDINGS:
+        raise InputError('is no scenario; data goes in the `path` of a stimulus of kind "table"')
     try:
         return _parsed(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -63,7 +67,7 @@ def _parsed(text: str) -> dict[str, Any]:
 
 def _advice(complaint: str) -> str:
     if complaint.startswith(("Unescaped", "Invalid hex")):
-        return "; write a Windows path with / or in single quotes"
+        return f"; {WINDOWS_PATHS}"
     if complaint.startswith("Invalid value"):
         return "; text needs straight quotes, and true and false are in lower case"
     return ""

@@ -174,6 +174,8 @@ def test_a_long_table_reads_as_the_wide_one(tmp_path):
     assert_clean(read(tmp_path, LONG, **LONG_ROLES))
     dutch = "Norms\n" + LONG.replace(",", ";").replace(".", ",").replace("trait", "Trait")
     assert_clean(read(tmp_path, dutch, **LONG_ROLES))
+    pasted = LONG.replace("fur", "has fur").replace(" ", "\N{NO-BREAK SPACE}", 1)
+    assert read(tmp_path, pasted, **LONG_ROLES).features.tolist() == ["has fur", "size"]
     listed = read(tmp_path, LONG, **ROLES, features_from="trait", ignore=["share", "size"])
     assert listed.values.tolist() == [[1], [0], [1], [0]]
 

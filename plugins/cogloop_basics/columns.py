@@ -96,13 +96,14 @@ class Columns:
             lines.append(row.line)
             values.append(parsed)
 
+        # The last rows are held back for as long as they may be totals.
         last: list[Row] = []
         for row in self:
             last.append(row)
-            names = (row.cells[column] for column in (0, *texts))
-            summary = any(map(SUMMARY.fullmatch, names))
-            while len(last) > (MOST_SUMMARY_ROWS if summary else 0):
+            if len(last) > MOST_SUMMARY_ROWS:
                 add(last.pop(0))
+        while not all(any(SUMMARY.fullmatch(row.cells[c]) for c in (0, *texts)) for row in last):
+            add(last.pop(0))
         given = [[number(cell, mark) for cell in take(row.cells)] for row in last]
         summed = any(sums_up(np.array(each, dtype=float), np.array(values)) for each in given)
         if not (summed and self.drops_totals(f"line {last[0].line}", "rows above")):

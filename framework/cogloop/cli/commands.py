@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
+import atexit
+import gc
 import io
 import os
 import shlex
@@ -18,6 +20,7 @@ from cogloop.cli.console import errors, say
 from cogloop.cli.scaffold import Family, write_plugin
 from cogloop.errors import CogloopError, InputError, located, unknown
 from cogloop.execution.sweep import Options
+from cogloop.execution.workers import collect_rarely
 from cogloop.plugin_file import register_file
 from cogloop.registry import registry
 from cogloop.results import folder
@@ -243,7 +246,13 @@ def new_plugin(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
+    collect_rarely()
+    atexit.register(gc.freeze)  # Nor is there any point in a last collection.
     try:
+        if sys.argv[1:] == ["list"]:  # Typer would load Pydantic, only to find no options.
+            _report_broken_plugins()
+            list_installed()
+            sys.exit(0)
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:
         errors.print(f"error: {error}")

@@ -9,7 +9,7 @@ import loky
 import psutil
 
 from cogloop.execution.job import Checkpoints, Job
-from cogloop.execution.workers import Batch, Workers, run_batch
+from cogloop.execution.workers import Batch, Workers, collect_rarely, run_batch
 from cogloop.item_cache import ItemCache
 from cogloop.scenario.plan import Plan
 from cogloop.threads import thread_count
@@ -71,6 +71,7 @@ def affordable() -> int:
 
 
 def _start(parent: int) -> None:
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops us.
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 

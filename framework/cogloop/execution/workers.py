@@ -1,5 +1,6 @@
 """Handing jobs to other processes, whether on this machine or on a cluster."""
 
+import gc
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, deque
@@ -78,6 +79,12 @@ class Workers(ABC):
                     records += results
                     fitting = 1 + int(BATCH_SECONDS * len(batch) / max(seconds, 1e-6))
                     self.batch_size = min(2 * self.batch_size, fitting)
+
+
+def collect_rarely() -> None:
+    """For a process of our own. Imports make millions of lasting objects, and looking through
+    them for garbage again and again would take a quarter of a short command's time."""
+    gc.set_threshold(50_000)
 
 
 def run_batch(

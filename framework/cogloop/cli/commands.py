@@ -1,11 +1,16 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
+import atexit
+import gc
 import io
+import os
+import shlex
 import shutil
+import subprocess
 import sys
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
-from shlex import quote
 from typing import Annotated
 
 import typer
@@ -15,10 +20,12 @@ from cogloop.cli.console import errors, say
 from cogloop.cli.scaffold import Family, write_plugin
 from cogloop.errors import CogloopError, InputError, located, unknown
 from cogloop.execution.sweep import Options
+from cogloop.execution.workers import collect_rarely
 from cogloop.plugin_file import register_file
 from cogloop.registry import registry
 from cogloop.results import folder
-from cogloop.scenario.document import Scenario, parse_setting
+from cogloop.scenario.document import Scenario
+from cogloop.scenario.parsing import parse_setting
 from cogloop.scenario.plan import Plan
 from cogloop.storage import in_words
 
@@ -163,6 +170,8 @@ def report(
     """Rebuild report.html and claims.csv from the trace in a folder."""
     from cogloop.cli.execution import rebuild
 
+    if directory.name == folder.TRACE and directory.is_file():
+        directory = directory.parent
     if rebuild(directory, figures).failures:
         raise typer.Exit(1)
 
@@ -225,26 +234,46 @@ def new_plugin(
     """Write an installable package with a working component, a scenario and tests."""
     kind = write_plugin(directory, family)
     say(f"Wrote the {family} {kind!r}. Next:")
+    typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
     for command in (
-        f"pip install -e {quote(f'{directory.absolute()}[test]')}",
-        f"pytest {quote(str(directory))}",
-        f"cogloop run {kind}/demo",
+        ["pip", "install", "-e", f"{directory.absolute()}[test]"],
+        ["pytest", str(directory)],
+        ["cogloop", "run", f"{kind}/demo"],
     ):
-        say(f"  {command}")
+        say(f"  {typed(command)}")
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
+    collect_rarely()
+    atexit.register(gc.freeze)  # Nor is there any point in a last collection.
     try:
+        if sys.argv[1:] == ["list"]:  # Typer would load Pydantic, only to find no options.
+            _report_broken_plugins()
+            list_installed()
+            sys.exit(0)
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:
         errors.print(f"error: {error}")
         sys.exit(2)
+    except MemoryError as error:
+        errors.print(f"error: this needs more memory than there is. {error}")
+        sys.exit(2)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"cogloop {version('cogloop')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _report_broken_plugins() -> None:
+def _report_broken_plugins(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
     for name, problem in registry().broken.items():
         errors.print(f"warning: the plugin {name} is broken, and was left out: {problem}")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
-from cogloop import Where, among, conditions, masked, safe_name
+from cogloop import Arrays, Where, among, conditions, masked, safe_name
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -60,8 +60,14 @@ def first_labels(
     values: xr.DataArray | xr.Dataset, dims: Iterable[Hashable], where: Where
 ) -> dict[str, object]:
     """For each dimension, the first label that `where` allows."""
-    wanted, first = {safe_name(name): each for name, each in where.items()}, {}
-    for dim in map(str, dims):
-        labels = values[dim].values
-        first[dim] = labels[among(labels, wanted[dim], dim)][0] if dim in wanted else labels[0]
-    return first
+    labels = allowed(values, where)
+    return {dim: labels.get(dim, values[dim].values)[0] for dim in map(str, dims)}
+
+
+def allowed(values: xr.DataArray | xr.Dataset, where: Where) -> Arrays:
+    """The labels that `where` allows, as `sel` takes them, along those dimensions that it names."""
+    return {
+        dim: values[dim].values[among(values[dim].values, wanted, name)]
+        for name, wanted in where.items()
+        if (dim := safe_name(name)) in values.dims
+    }

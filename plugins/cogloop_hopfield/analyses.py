@@ -16,15 +16,14 @@ from cogloop import (
     Variable,
     Variables,
     Where,
-    among,
     check_dims,
     component,
     find,
     located,
     masked,
     parameter,
-    safe_name,
 )
+from cogloop_basics.plotting import allowed
 from cogloop_hopfield.census import KINDS
 
 if TYPE_CHECKING:
@@ -171,13 +170,9 @@ class RatioClassifier(_OfRatios):
     def analyse(self, trace: xr.DataTree) -> xr.Dataset:
         ratio, kind = self.ratios(trace)
         half = ratio.sizes["seed"] // 2
-        source = {
-            safe_name(name): among(ratio[safe_name(name)].values, wanted, name)
-            for name, wanted in self.learn_from.items()
-        }
         shared = None
-        if source:
-            seen = (each.isel(source).isel(seed=slice(half)).values for each in (ratio, kind))
+        if source := allowed(ratio, self.learn_from):
+            seen = (each.sel(source).isel(seed=slice(half)).values for each in (ratio, kind))
             shared = thresholds(by_kind(*seen))
 
         def classify(ratio: Array, kind: Array) -> dict[str, Any]:

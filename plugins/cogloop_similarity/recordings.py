@@ -7,17 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogloop import (
-    InputError,
-    Layout,
-    Where,
-    among,
-    find,
-    located,
-    masked,
-    safe_name,
-    split_value,
-)
+from cogloop import InputError, Layout, Where, find, located, masked, split_value
+from cogloop_basics.plotting import allowed
 from cogloop_similarity.geometry import Distance, Undefined
 from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened
 
@@ -42,13 +33,7 @@ def declared_run_dims(layout: Layout, value: str, key: str) -> tuple[str, ...]:
 
 def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
     """A value with the labels given, along those of the dimensions that it has."""
-    group = _group(trace, value)
-    labels = {
-        dim: group[dim].values[among(group[dim].values, wanted, dim)]
-        for name, wanted in where.items()
-        if (dim := safe_name(name)) in group.dims
-    }
-    return masked(trace, value, labels)
+    return masked(trace, value, allowed(_group(trace, value), where))
 
 
 def _group(trace: xr.DataTree, value: str) -> xr.Dataset:

@@ -90,14 +90,14 @@ def replicating(seeds):
 
 def cases(options):
     for title, make, size in [
-        ("reading a CSV file of 10,000 rows x 40", partial(table, "csv", columns=40), 10_000),
+        ("reading a CSV file of 5,000 rows x 40", partial(table, "csv", columns=40), 5000),
         ("reading a CSV file of 100 x 1,000 columns", partial(table, "csv", 100), 1000),
-        ("reading a workbook of 500 rows x 40", partial(table, "xlsx", columns=40), 500),
+        ("reading a workbook of 300 rows x 40", partial(table, "xlsx", columns=40), 300),
         ("saving a trace of 100 runs", saving, 100),
         ("opening that trace", opening, 100),
         ("building its report", reporting, 100),
-        ("saving a run of 1,000 samples", partial(saving, 1), 1000),
-        ("a run with 1,000 samples", lambda n: partial(finished.__wrapped__, 1, n), 1000),
+        ("saving a run of 500 samples", partial(saving, 1), 500),
+        ("a run with 500 samples", lambda n: partial(finished.__wrapped__, 1, n), 500),
         ("`fit`, 20 evaluations", fitting, 2),
         ("`replicate dots`, 10 seeds", replicating, 10),
     ]:

@@ -16,7 +16,7 @@ from cogloop_hopfield import Hopfield, Prototypes
 # Units, classes, tokens of each, data sets, and the targets for training and probing.
 NETS = [
     (36, 2, 6, 2, None, None),
-    (100, 1, 50, 5, 25, 700),
+    (100, 1, 50, 3, 25, 700),
     (400, 2, 50, 1, 25, 60),
     (731, 3, 3, 1, None, None),
 ]

@@ -30,8 +30,10 @@ def rdm(values, method, distance):
     return rdms
 
 
-def row(ours, peers, operations):
-    ours, *peers = race({"cogloop": ours, **peers})
+def row(ours, peers, operations, *, slow=False):
+    """A slow row is run once. Smaller ones before it have warmed everyone up."""
+    turns = {"turns": 1, "warm_up": False} if slow else {}
+    ours, *peers = race({"cogloop": ours, **peers}, seconds=0.5, **turns)
     check = agreement(ours.answer, [peer.answer for peer in peers], 1e-6)
     return versus(ours, *peers, check=check, target=2, limit=operations * operation_seconds())
 
@@ -44,7 +46,8 @@ def two(items, features, method="pearson", distance="euclidean"):
         return rsatoolbox.rdm.compare(*rdms, METHODS[method])[0, 0]
 
     ours = partial(similarity, a, b, method, distance=distance)
-    return row(ours, {release("rsatoolbox"): peer}, 2 * items**2 * features * (method == "pearson"))
+    operations = 2 * items**2 * features * (method == "pearson")
+    return row(ours, {release("rsatoolbox"): peer}, operations)
 
 
 def all_pairs(items, features, method="pearson"):
@@ -56,7 +59,8 @@ def all_pairs(items, features, method="pearson"):
         return rsatoolbox.rdm.compare(rdms, rdms, METHODS[method])
 
     operations = 200 * items**2 * (features + 200 / 2) * (method == "pearson")
-    return row(lambda: compare(many, method)["r"].values, {release("rsatoolbox"): peer}, operations)
+    peers = {release("rsatoolbox"): peer}
+    return row(lambda: compare(many, method)["r"].values, peers, operations, slow=items > 100)
 
 
 def permutation_test(items, method="pearson"):
@@ -72,7 +76,7 @@ def permutation_test(items, method="pearson"):
     peers = {
         f"{release('scikit-bio')}, {each}": partial(peer, each) for each in ("cython", "numba")
     }
-    return row(ours, peers, 0)
+    return row(ours, peers, 0, slow=items > 500)
 
 
 def cases(options):

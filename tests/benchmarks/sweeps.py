@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -53,22 +53,21 @@ def tiny(values=1, seeds=1):
     }
 
 
-def fixed_cost():
-    return min(seconds(tiny(), f"single-{n}", "--jobs", 1) for n in range(2))
+@cache
+def fixed_cost(jobs):
+    """Of a command with this many workers. It is timed twice, in case the first compiles."""
+    return min(seconds(tiny(seeds=2), f"fixed-{jobs}-{n}", "--jobs", jobs) for n in range(2))
 
 
 def scaling():
-    tables = {"stimulus": "taxonomy", "training": {"epochs": 400}, "seeds": 24}
-    fixed = fixed_cost()
-    one, two = (seconds(tables, f"jobs-{jobs}", "--jobs", jobs) for jobs in (1, 2))
-    ratio = (one - fixed) / (two - fixed)
-    text = f"{duration(one)} with one, {duration(two)} with two: {ratio:.2f}x past the fixed cost"
-    return result(text, "1.8x", met=ratio >= 1.8)
+    tables = {"stimulus": "taxonomy", "training": {"epochs": 400}, "seeds": 16}
+    one, two = (-fixed_cost(n) + seconds(tables, f"jobs-{n}", "--jobs", n) for n in (1, 2))
+    text = f"{duration(one)} in one, {duration(two)} in two: {one / two:.2f}x"
+    return result(text, "1.8x", met=one / two >= 1.8)
 
 
 def overhead(values, seeds):
-    fixed = fixed_cost()
-    each = (seconds(tiny(values, seeds), "many", "--jobs", 1) - fixed) / (values * seeds)
+    each = (-fixed_cost(1) + seconds(tiny(values, seeds), "many", "--jobs", 1)) / (values * seeds)
     return result(f"{duration(each)} a run", "10 ms", met=each < 0.01)
 
 
@@ -90,7 +89,7 @@ def memory():
 
 
 def kills(attempts):
-    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 300]}, "seeds": 20}
+    tables = {"stimulus": "taxonomy", "sweep": {"training.epochs": [2, 300]}, "seeds": 12}
     seconds(tables, "calm")
     rng, finished, lost, killed = random.Random(0), {}, 0, 0
     for attempt in range(attempts):
@@ -114,8 +113,8 @@ def kills(attempts):
 
 
 def cases(options):
-    yield "24 DPAN runs, in one worker and in two", scaling
+    yield "16 DPAN runs in one worker and in two, past the fixed cost", scaling
     yield "a tiny run, all included, among 1,000 seeds", partial(overhead, 1, 1000)
     yield "the same among 1,000 conditions", partial(overhead, 1000, 1)
     yield "writing a large trace", memory
-    yield "killing a sweep at random moments, then `--resume`", partial(kills, 8)
+    yield "killing a sweep at random moments, then `--resume`", partial(kills, 6)

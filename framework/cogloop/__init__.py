@@ -33,6 +33,7 @@ from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibitio
 from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
 from cogloop.interfaces.probe import Moment, Probe, StoppingRule, Trials
 from cogloop.interfaces.stimulus import Stimulus, Transform
+from cogloop.item_cache import sha256
 from cogloop.items import Items, Where, among
 from cogloop.model import Model, load
 from cogloop.phases import Phase
@@ -59,8 +60,8 @@ __all__ = [
     "Where", "among", "as_items", "check_dims", "check_selection", "component", "conditions",
     "draw", "factorise", "figures", "find", "fit", "groups_of", "hook", "jit", "join", "listed",
     "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register",
-    "register_file", "run", "safe_name", "scenario_of", "selection_of", "split_value", "sweep_dims",
-    "thread_count", "train", "unknown", "unless_damaged", "verdicts",
+    "register_file", "run", "safe_name", "scenario_of", "selection_of", "sha256", "split_value",
+    "sweep_dims", "thread_count", "train", "unknown", "unless_damaged", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.

@@ -7,6 +7,7 @@ from cogloop_basics.confusion import Confusion, ConfusionMatrix
 from cogloop_basics.correlation import Correlation, Scatter
 from cogloop_basics.counterbalance import SingleOut
 from cogloop_basics.curves import Curves
+from cogloop_basics.dots import Dots
 from cogloop_basics.heat_map import HeatMap
 from cogloop_basics.hierarchy import Hierarchy
 from cogloop_basics.images import MNIST, Images
@@ -37,6 +38,7 @@ __all__ = [
     "Curves",
     "Divide",
     "DotPatterns",
+    "Dots",
     "ErrorRate",
     "Habituation",
     "HeatMap",

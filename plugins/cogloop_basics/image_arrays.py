@@ -3,17 +3,14 @@
 import gzip
 import math
 import struct
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile, is_zipfile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
-from cogloop import Array, InputError, listed
+from cogloop import Array, InputError, listed, located, unless_damaged
 
 MOST_PIXELS = 2048 * 2048
 MOST_CELLS = 1 << 32
@@ -72,23 +69,32 @@ def read_idx(path: Path) -> Array:
 @lru_cache(maxsize=4)  # A sweep over subsets asks for the same four files at each point.
 def _read_idx(path: Path, changed: int) -> Array:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with _reading(path, "an IDX file"), opener(path, "rb") as file:
+    problem = "is damaged, or is not an IDX file"
+    with located(file=str(path)), unless_damaged(problem), opener(path, "rb") as file:
         zero, kind, rank = struct.unpack(">HBB", file.read(4))
         if zero or kind not in IDX_TYPES or not 1 <= rank <= 4:
-            raise ValueError("it starts with other bytes")
+            raise InputError(problem)
         count, *shape = struct.unpack(f">{rank}I", file.read(4 * rank))
         check_size(count, tuple(shape))
         # Read what is there, not what the header says: a damaged one may ask for gigabytes.
         values, promised = np.frombuffer(file.read(), IDX_TYPES[kind]), count * math.prod(shape)
         if values.size != promised:
-            raise ValueError(f"it has {values.size:,} values, and its header says {promised:,}")
+            raise InputError(
+                f"is damaged: it has {values.size:,} values of the {promised:,} promised"
+            )
         return values.reshape(count, *shape)
 
 
 def read_npz_albums(path: Path) -> list[Album]:
-    if not is_zipfile(path):
-        raise InputError("is damaged, or is not an npz archive or a folder", file=str(path))
-    with _reading(path, "an npz archive of images"), np.load(path, allow_pickle=False) as archive:
+    problem = (
+        "is damaged, or is not an npz archive of numbers and text; IDX files go by their folder"
+    )
+    with (
+        located(file=str(path)),
+        unless_damaged(problem),
+        path.open("rb") as file,
+        NpzFile(file) as archive,
+    ):
         keys = {key.lower(): key for key in archive}
         pairs = next((pairs for pairs in NPZ_NAMES if set(pairs[0]) <= set(keys)), None)
         if pairs is None:
@@ -116,14 +122,3 @@ def _album(pixels: Array, classes: Array, path: Path) -> Album:
         problem = f"has {len(pixels):,} images, which need one class each, not {classes.shape}"
         raise InputError(problem, file=str(path))
     return Album(pixels, classes.ravel().astype(classes.dtype.newbyteorder("=")))
-
-
-@contextmanager
-def _reading(path: Path, what: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.file = str(path)
-        raise
-    except (OSError, EOFError, ValueError, KeyError, BadZipFile, struct.error, zlib.error) as error:
-        raise InputError(f"is damaged, or is not {what} ({error})", file=str(path)) from error

@@ -117,8 +117,8 @@ class MNIST(_ImageSet):
 
     def generate(self, rng: np.random.Generator) -> Items:
         files = [
-            fetch(f"mnist/{name}", f"{MNIST_ADDRESS}/{name}", sha256)
-            for name, sha256 in MNIST_SHA256.items()
+            fetch(f"mnist/{name}", f"{MNIST_ADDRESS}/{name}", digest)
+            for name, digest in MNIST_SHA256.items()
         ]
         return self._from_albums(image_arrays.read_idx_albums(files), files)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, InputError, listed
+from cogloop import Array, InputError, listed, unless_damaged
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -110,8 +110,8 @@ def in_grey(pixels: Array) -> Array:
 def _opened(path: Path) -> Iterator[Image]:
     from PIL import Image
 
-    try:
-        with Image.open(path, formats=FORMATS) as image:
-            yield image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"cannot be read as a picture ({error})", file=str(path)) from error
+    with (
+        unless_damaged("is damaged, is too large, or is not a picture", path),
+        Image.open(path, formats=FORMATS) as image,
+    ):
+        yield image

@@ -54,6 +54,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "bars": "cogloop_basics:Bars",
             "confusion-matrix": "cogloop_basics:ConfusionMatrix",
             "curves": "cogloop_basics:Curves",
+            "dots": "cogloop_basics:Dots",
             "heat-map": "cogloop_basics:HeatMap",
             "scatter": "cogloop_basics:Scatter",
         },

@@ -8,17 +8,17 @@ state, first.
 from functools import partial
 
 import numpy as np
-from harness import Check, Lap, baseline, race, versus
+from harness import Check, Lap, baseline, operation_seconds, race, versus
 
 import cogloop
 from cogloop_hopfield import Hopfield, Prototypes
 
 # Units, classes, tokens of each, data sets, and the targets for training and probing.
 NETS = [
-    (36, 2, 6, 3, None, None),
-    (100, 1, 50, 3, 25, 700),
+    (36, 2, 6, 2, None, None),
+    (100, 1, 50, 5, 25, 700),
     (400, 2, 50, 1, 25, 60),
-    (731, 3, 7, 1, None, None),
+    (731, 3, 3, 1, None, None),
 ]
 PLAIN_PROBES, PROBES = 100, 5000
 once = partial(race, turns=1, seconds=0, warm_up=False)
@@ -50,7 +50,9 @@ def training(plain, sizes, seeds, target):
         stable.append([np.mean(tokens @ weights.T * tokens > 0) for weights in both])
     our_share, their_share = np.mean(stable, axis=0)
     text = f"{our_share:.1%} of features stable, against {their_share:.1%}"
-    return versus(*laps(times), check=Check(text, our_share > their_share - 0.01), target=target)
+    check = Check(text, our_share > their_share - 0.01)
+    limit = len(tokens) * 2 * net.w.size * operation_seconds()
+    return versus(*laps(times), check=check, target=target, limit=limit)
 
 
 def probing(plain, sizes, seeds, target):

@@ -60,7 +60,7 @@ def all_pairs(items, features, method="pearson"):
 
     operations = 200 * items**2 * (features + 200 / 2) * (method == "pearson")
     peers = {release("rsatoolbox"): peer}
-    return row(lambda: compare(many, method)["r"].values, peers, operations, slow=items > 100)
+    return row(lambda: compare(many, method)["r"].values, peers, operations)
 
 
 def permutation_test(items, method="pearson"):

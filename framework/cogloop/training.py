@@ -46,6 +46,7 @@ def train(
     if targets is not None:
         learner, items = _with_targets(learner, items, targets)
     learner.check(items)
+    learner.check_learning(items)
     learner.check_pairing(given.inhibition)
     simulation = Simulation(
         name=f"seed {seed}",

@@ -72,6 +72,8 @@ class ConvNet(Classifier):
     def check(self, items: Items) -> None:
         items.require_images("a ConvNet")
         super().check(items)
+
+    def check_learning(self, items: Items) -> None:
         if self._pooled(items.values.shape[1:]) * self.hidden > MOST_WEIGHTS:
             raise InputError(
                 f"on images of {items.values.shape[1:]} its dense layer would have more than "
@@ -112,7 +114,7 @@ class ConvNet(Classifier):
 
     def _pooled(self, image: tuple[int, ...]) -> int:
         height, width = (-(-side // 2 ** len(self.filters)) for side in image[:2])
-        return height * width * (*self.filters[::-1], *image[2:], 1)[0]
+        return int(height * width * (*self.filters[::-1], *image[2:], 1)[0])
 
     def _outputs(self, inputs: Inputs) -> int:
         return len(inputs.classes)
@@ -132,8 +134,8 @@ class DescribingConvNet(ConvNet):
         if not self.separator:
             raise InputError("must not be empty", "separator")
 
-    def check(self, items: Items) -> None:
-        super().check(items)
+    def check_learning(self, items: Items) -> None:
+        super().check_learning(items)
         descriptions = items.classes(str(self.target))[0].astype(str)
         if len(set(np.char.count(descriptions, self.separator))) > 1:
             raise InputError(f"every {self.target} needs the same number of words")

@@ -6,6 +6,7 @@ import struct
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -19,7 +20,7 @@ IDX_NAMES = (
     ("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),
     ("t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"),
 )
-NPZ_NAMES = (
+NPZ_NAMES: tuple[tuple[tuple[str, str], ...], ...] = (
     (("x_train", "y_train"), ("x_test", "y_test")),
     (("train_images", "train_labels"), ("test_images", "test_labels")),
     (("images", "labels"),),
@@ -104,7 +105,7 @@ def read_npz_albums(path: Path) -> list[Album]:
         for name in (name for pair in pairs for name in pair):
             if name not in keys:
                 raise InputError(f"holds {listed(keys.values())}, but not {name}")
-            with archive.zip.open(f"{keys[name]}.npy") as member:
+            with ZipFile(file).open(f"{keys[name]}.npy") as member:
                 np.lib.format.read_magic(member)
                 count, *shape = np.lib.format.read_array_header_1_0(member)[0]
             check_size(count, tuple(shape))

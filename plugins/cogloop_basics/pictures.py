@@ -98,7 +98,9 @@ def resized(pixels: Array, size: tuple[int, ...]) -> Array:
         return pixels
     planes = (Image.fromarray(plane) for plane in np.moveaxis(pixels, -1, 0))
     height, width = size
-    scaled = np.dstack([each.resize((width, height), Image.Resampling.BILINEAR) for each in planes])
+    scaled = np.dstack(
+        [np.asarray(each.resize((width, height), Image.Resampling.BILINEAR)) for each in planes]
+    )
     return np.asarray(scaled.clip(pixels.min(), pixels.max()))
 
 

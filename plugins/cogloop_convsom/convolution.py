@@ -82,10 +82,14 @@ class Convolutional(MapLayer):
             at = np.s_[..., dy : dy + reach[0] : self.stride, dx : dx + reach[1] : self.stride]
             total[at] += expected[dy, dx]
             overlaps[at] += 1
-        return total / overlaps.clip(min=1)
+        return np.asarray(total / overlaps.clip(min=1))
 
     def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
         return Sample.drawn(self.patches, images, places, rng)
+
+    def sample_cells(self, below: Shape, images: int) -> int:
+        _, height, width = self.shape_above(below)
+        return min(self.patches, images * height * width) * below.channels * self.window**2
 
     def tokens(self, ops: Any, below: Tensor) -> Tensor:
         return ops.swapaxes(self._patches(ops, below), 1, 2)
@@ -162,6 +166,9 @@ class Winnowing(LearningLayer):
 
     def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
         return Sample.drawn(WINNOWING_SAMPLE, images, places, rng)
+
+    def sample_cells(self, below: Shape, images: int) -> int:
+        return min(WINNOWING_SAMPLE * below.channels, images * below.size)
 
     def tokens(self, ops: Any, below: Tensor) -> Tensor:
         return ops.swapaxes(ops.reshape(below, (*below.shape[:2], -1)), 1, 2)

@@ -72,7 +72,7 @@ class Units(_OfOneRun):
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         group = trace.children[safe_name(self.probe)]
-        names = [name for name, each in group.data_vars.items() if f"{name}_row" in each.dims]
+        names = [str(name) for name, each in group.data_vars.items() if f"{name}_row" in each.dims]
         maps = {name: units for name in names if (units := self._values(trace, name)).size}
         if not maps:
             raise InputError("the run that it picks has recorded no map")

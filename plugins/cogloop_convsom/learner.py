@@ -19,7 +19,6 @@ from cogloop import (
     Variables,
     component,
     join,
-    located,
     parameter,
 )
 from cogloop_convsom.convolution import Convolutional
@@ -40,6 +39,7 @@ VERDICT = {
     "answers": Variable("step", help="the top map's winners under an inhibition, then -1"),
 }
 FEATURES = "features"
+MOST_SAMPLE_CELLS = 1 << 30
 MOST_FEATURES_HELD = 1 << 24
 
 
@@ -70,9 +70,17 @@ class ConvSOM(SupervisedLearner):
     def check(self, items: Items) -> None:
         items.require_images("a ConvSOM")
         super().check(items)
-        with located("engine"):
-            self.engine.check()
-        self.network(items.values.shape[1:])
+        self.engine.check()
+
+    def check_learning(self, items: Items) -> None:
+        network, images = self.network(items.values.shape[1:]), int((~items.held_out).sum())
+        for name, layer in self.learning_layers.items():
+            if (cells := layer.sample_cells(network.shape_below(name), images)) > MOST_SAMPLE_CELLS:
+                raise InputError(
+                    f"the layer {name!r} would learn from {cells:,} values, and the limit is "
+                    f"{MOST_SAMPLE_CELLS:,}; pool below it, or give it fewer patches or copies",
+                    self.sites[name].key,
+                )
 
     @cached_property
     def sites(self) -> dict[str, Site]:

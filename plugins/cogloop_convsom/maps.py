@@ -52,6 +52,10 @@ class LearningLayer(Layer):
     def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
         """What to learn from, given that each image has so many tokens."""
 
+    @abstractmethod
+    def sample_cells(self, below: Shape, images: int) -> int:
+        """The most values that those tokens can take up."""
+
     def eligible(self, tokens: Array) -> Array:
         """Which tokens may be in the sample, over (image, token)."""
         return np.ones(tokens.shape[:2], dtype=bool)

@@ -109,7 +109,8 @@ class Network:
         if isinstance(layer, Columns):
             rows = np.split(below, np.cumsum([each.size for each in shapes])[:-1], axis=1)
             parts = [row.reshape(-1, *each) for row, each in zip(rows, shapes, strict=True)]
-        return np.sum([self.down(state, *each) for each in zip(sources, parts, strict=True)], 0)
+        images = [self.down(state, *each) for each in zip(sources, parts, strict=True)]
+        return np.asarray(np.sum(images, axis=0))
 
     @contextmanager
     def _blaming(self, name: str) -> Iterator[None]:

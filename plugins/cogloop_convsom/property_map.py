@@ -85,8 +85,11 @@ class PropertyMap(SupervisedLearner):
 
     def check(self, items: Items) -> None:
         super().check(items)
+        self.namer.check(items)
+
+    def check_learning(self, items: Items) -> None:
         with located("classifier"):
-            self.namer.check(items)
+            self.namer.check_learning(items)
 
     def declare_state(self) -> Variables:
         return {
@@ -94,6 +97,7 @@ class PropertyMap(SupervisedLearner):
             "categories": Variable("target", help="each class's category"),
             "prototypes": Variable("kind", "attended", help="each category's mean activity"),
             "property_weights": Variable("property_unit", "attended", help="of the property map"),
+            "property_hits": Variable("property_unit", help="its wins in the latest epoch"),
         }
 
     def declare_responses(self) -> Variables:
@@ -119,6 +123,7 @@ class PropertyMap(SupervisedLearner):
             "categories": categories,
             "prototypes": np.zeros((len(names), width)),
             "property_weights": np.zeros((self.rows * self.cols, width)),
+            "property_hits": np.zeros(self.rows * self.cols, np.int64),
         }
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
@@ -166,21 +171,29 @@ class PropertyMap(SupervisedLearner):
         """Each answer joins what is inhibited, so the next is about something else."""
         from cogloop_convsom.episode import what_is_left
 
-        tokens, som = self._tokens(named), self._map(state)
+        # A unit that never wins lies between two properties, and stands for neither.
+        units = np.flatnonzero(state["property_hits"])
+        som = Map(lattice=Lattice(1, len(units)), weights=state["property_weights"][units])
+        tokens = self._tokens(named)
         category = state["categories"][named["prediction"]]
-        explained, going = state["prototypes"][category], np.ones(len(block), dtype=bool)
-        properties, cues = np.full((len(block), self.mentions), -1), []
-        for mention in properties.T:
-            cue, left = what_is_left(block, tokens, explained)
-            winners = som.winners(cue)
+        prototypes, properties = (
+            state["prototypes"][category],
+            np.full((len(block), self.mentions), -1),
+        )
+        residuals, going = what_is_left(block, tokens, prototypes)
+        explained, cues = prototypes, residuals
+        for mention in range(self.mentions if len(units) else 0):
+            winners = som.winners(cues)
+            properties[going, mention] = units[winners[going]]
+            explained = explained + som.weights[winners]
+            cues, left = what_is_left(block, tokens, explained)
             going &= left
-            mention[going] = winners[going]
-            explained, cues = explained + som.weights[winners], [*cues, cue]
-        values = category, properties, tokens, state["prototypes"][category], cues[0]
+        values = category, properties, tokens, prototypes, residuals
         return dict(zip(OWN, values, strict=True))
 
     def _map(self, state: Arrays) -> Map:
-        return Map(lattice=Lattice(self.rows, self.cols), weights=state["property_weights"])
+        weights, hits = state["property_weights"], state["property_hits"]
+        return Map(lattice=Lattice(self.rows, self.cols), weights=weights, hits=hits)
 
     def _attended(self, state: Arrays, inputs: Inputs, items: Array) -> Array:
         model = Model(

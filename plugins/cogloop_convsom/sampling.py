@@ -20,7 +20,8 @@ class Lesson(Inputs):
 
     @staticmethod
     def of(items: Inputs, tokens: Array, rows: Array) -> "Lesson":
-        return Lesson(*attrs.astuple(items.derive(tokens, rows), recurse=False), items, rows)
+        derived = attrs.asdict(items.derive(tokens, rows), recurse=False)
+        return Lesson(**derived, items=items, rows=rows)
 
     @staticmethod
     def responses(block: Block, respond: Callable[[Block], Arrays]) -> Arrays:

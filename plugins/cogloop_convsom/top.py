@@ -86,6 +86,9 @@ class Top(MapLayer):
         copies = [distorted(images, self.distortion, rng) for _ in range(self.copies)]
         return Sample(np.concatenate([images, *copies]) if copies else images, rows, len(rows))
 
+    def sample_cells(self, below: Shape, images: int) -> int:
+        return images * (1 + self.copies) * below.size
+
     def tokens(self, ops: Any, below: Tensor) -> Tensor:
         return self.features(ops, below)[:, None]
 
@@ -101,5 +104,5 @@ class Top(MapLayer):
         from cogloop_convsom.lvq import refine
 
         left = block.stage.epochs - block.epoch
-        rates = (self.lvq_rate * each / self.lvq_epochs for each in (left, left - 1))
-        refine(som, block.tokens, np.asarray(block.targets), *rates, block.rng)
+        first, last = (self.lvq_rate * each / self.lvq_epochs for each in (left, left - 1))
+        refine(som, block.tokens, np.asarray(block.targets), first, last, block.rng)

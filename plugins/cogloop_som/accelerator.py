@@ -58,7 +58,10 @@ class TensorFlow(CPU):
 
     def check(self) -> None:
         if find_spec("keras") is None:
-            raise InputError('needs Keras; in the cogloop folder, run pip install ".[tensorflow]"')
+            raise InputError(
+                "the engine needs TensorFlow; in the cogloop folder, run "
+                'pip install ".[tensorflow]"'
+            )
 
     @property
     def ops(self) -> Any:
@@ -139,11 +142,14 @@ def _centre(tokens: Array) -> Array:
     """Somewhere among the tokens, so that single precision is spent on how they differ."""
     if resident := getattr(tokens, "resident", None):
         return np.asarray(resident.centre)
-    return np.median(np.asarray(tokens[:: 1 + len(tokens) // CENTRED_ON], np.float64), axis=0)
+    some = np.asarray(tokens[:: 1 + len(tokens) // CENTRED_ON], np.float64)
+    return np.asarray(np.median(some, axis=0))
 
 
 def _centred(tokens: Array, centre: Array) -> Array:
-    return np.subtract(np.asarray(tokens), centre, out=np.empty(tokens.shape, np.float32))
+    centred = np.empty(tokens.shape, np.float32)
+    np.subtract(np.asarray(tokens), centre, out=centred)
+    return centred
 
 
 def _single(values: Any) -> Array:

@@ -19,7 +19,6 @@ from cogloop import (
     Variables,
     component,
     join,
-    located,
     parameter,
 )
 from cogloop_som.activity import Activity, DistanceActivity
@@ -114,8 +113,7 @@ class SOM(SupervisedLearner):
     def check(self, items: Items) -> None:
         items.require_vectors("a SOM")
         super().check(items)
-        with located("engine"):
-            self.engine.check()
+        self.engine.check()
         features = len(items.features)
         if self.gains and len(self.gains) != features:
             raise InputError(f"{features} features need as many gains, not {len(self.gains)}")

@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 from cogloop.registry import registry
@@ -17,11 +18,40 @@ NET = {
 }
 COUNTED = NET | {"probes": {"census": {"kind": "hopfield-census", **CENSUS}}, "seeds": 4}
 RATED = {"stimulus": {"kind": "table", "path": "rated.csv", "labels": ["kind", "rating"]}}
+TINY = {"stimulus": {"kind": "images", "path": "t.npz"}, "training": {"epochs": 2}}
+LAYERS = [
+    {"kind": "convolutional", "rows": 2, "cols": 3, "window": 3},
+    "winnowing",
+    {"kind": "columns", "columns": {"a": ["pooling"], "b": [{"kind": "pooling", "window": 2}]}},
+    {"kind": "top", "rows": 3, "cols": 2, "lvq_epochs": 1, "copies": 1},
+]
+CONVSOM = {"target": "class", "layers": LAYERS}
+CONVNET = {"target": "class", "filters": [2], "hidden": 3, "batch": 8}
+PROPERTIES = {"target": "class", "classifier": {"kind": "convsom", **CONVSOM}, "epochs": 2}
+SAYING = TINY | {
+    "learner": {"kind": "property-map", **PROPERTIES},
+    "inhibition": {"kind": "subtract", "threshold": 0.0},
+}
+SEEING = TINY | {"learner": {"kind": "convsom", **CONVSOM}}
 PAIRS = {"value": "sample/activity", "permutations": 19}
 
 # A kind that is not here is checked with its defaults: (family, kind): [(parameters, tables)].
 CASES = {
     ("stimulus", "table"): [({"path": "t.csv"}, {})],
+    ("stimulus", "images"): [({"path": "t.npz"}, {})],
+    ("stimulus", "mnist"): [({"train_per_class": 1, "test_per_class": 1}, {})],
+    ("stimulus", "shapes"): [({"count": 5, "test_per_kind": 1}, {})],
+    ("learner", "convsom"): [(CONVSOM, TINY | {"inhibition": "mask"})],
+    ("learner", "property-map"): [(PROPERTIES, SAYING)],
+    ("learner", "convnet"): [(CONVNET, TINY)],
+    ("learner", "describing-convnet"): [(CONVNET, TINY)],
+    ("probe", "confusion"): [({}, SOM)],
+    ("probe", "reconstructions"): [({}, SEEING)],
+    ("probe", "property-sentences"): [({"label": "class"}, SAYING)],
+    ("probe", "property-examples"): [({"label": "class", "by": "class"}, SAYING)],
+    ("analysis", "set-sizes"): [
+        ({"value": "sample/mismatch"}, SEEING | {"sweep": {"stimulus.classes": [[0], [0, 1]]}})
+    ],
     ("stimulus", "som-pak"): [({"path": "t.dat"}, {})],
     ("stimulus", "taxonomy"): [({"tokens": 2, "flip": 0.1}, {})],
     ("stimulus", "clusters"): [({"count": 20}, {})],
@@ -69,7 +99,9 @@ CASES = {
         for name in ("classifier", "pass-mark", "t-tests")
     },
 }
-EXTRAS = {"mlp": "tensorflow", "munsell": "luxpy"}
+EXTRAS = {"munsell": "luxpy"} | dict.fromkeys(
+    ("mlp", "convnet", "describing-convnet"), "tensorflow"
+)
 BUILT_IN = [
     pytest.param(family, kind, *case, id=f"{family} {kind} {number}")
     for (family, kind), (entry, *_) in registry().entries.items()
@@ -82,12 +114,13 @@ BUILT_IN = [
 def test_a_built_in_conforms(family, kind, parameters, tables, real_data, tmp_path, monkeypatch):
     if kind in EXTRAS and not find_spec(EXTRAS[kind]):
         pytest.skip(f"needs {EXTRAS[kind]}")
-    if kind == "leuven":
+    if kind in ("leuven", "mnist"):
         real_data(kind)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("a,b\n0,1\n1,1\n0.5,0\n")
     (tmp_path / "rated.csv").write_text("a,kind,rating\n0,x,3\n1,x,1\n0.4,x,2\n0.1,y,5\n0.9,y,4\n")
     (tmp_path / "t.dat").write_text("2\n0 1\n1 1\n0.5 0\n")
+    np.savez("t.npz", x=np.random.default_rng(0).random((11, 7, 6, 3)), y=np.arange(11) % 3)
     suite = conformance(registry().load(family, kind)(**parameters), **tables)
     checks = [name for name in vars(suite) if name.startswith("test_")]
     assert len(checks) >= 3

@@ -96,6 +96,9 @@ class Learner(Component, ABC):
                 f"{type(self).__name__} needs values from {low:g} to {high:g}, but {cell}{remedy}"
             )
 
+    def check_learning(self, items: Items) -> None:
+        """Raise InputError, under a parameter's key, if it could not learn from these items."""
+
     def check_pairing(self, inhibition: Inhibition) -> None:
         if unheard := [each for each in inhibition.acts_on if each not in self.attends_to]:
             raise InputError(

@@ -73,6 +73,8 @@ class Experiment(Spec):
         if isinstance(self.learner, SupervisedLearner) and self.learner.target:
             with located("learner.target"):
                 items.label(self.learner.target)
+        with located("learner"):
+            self.learner.check_learning(items)
         self._check_state_size(items)
         with located("inhibition"):
             self.learner.check_pairing(self.inhibition)

@@ -14,7 +14,9 @@ from cogloop_som.screen import MOST_DIRECTIONS, Screen, pruned, token_vectors
 RANKS = (16, 32, 56, 96, 160, MOST_DIRECTIONS)
 PILOT_TOKENS = 32
 STAKE = 0.08
-"""The share of a search that may go on trying bases, until one rules out half the units."""
+"""The share of a search that may go on trying bases that show no promise."""
+PROMISE = 0.6
+"""A basis that leaves at most this share of the contenders earns the next one its trial."""
 EXACT_FEATURE, SCANNED_UNIT, PYTHON = 14, 45, 8e6
 """The work of one feature of an exact cost, of asking whether a unit contends, and of a trial."""
 
@@ -23,12 +25,12 @@ def quickest(whole: Screen, tokens: Array, targets: Array, count: int) -> Screen
     """Try ever larger bases on a few of the tokens, for as long as one might pay for itself."""
     units, features = len(whole.vectors), tokens.shape[1]
     chosen, least, pilot = whole, float(len(tokens) * units * features), None
-    stake = STAKE * least
+    stake, promising, before = STAKE * least, False, float(units)
     for rank in RANKS:
         trial = PYTHON + features * (7 * units * (rank + 6) + 22 * rank**2)  # Products, and QR.
         products = len(tokens) * (rank + 8) * (units + features)
         stake -= trial
-        if whole.blind or stake < 0 or trial + products >= least:
+        if whole.blind or (stake < 0 and not promising) or trial + products >= least:
             break
         pilot = pilot or Pilot(whole, tokens, targets, count)
         screen = pruned(whole, rank)
@@ -37,8 +39,7 @@ def quickest(whole: Screen, tokens: Array, targets: Array, count: int) -> Screen
         work = products + len(tokens) * np.mean(deciding * (contenders > count))
         if work < least:
             chosen, least = screen, work
-        if contenders.mean() < units / 2:
-            stake = np.inf
+        promising, before = contenders.mean() < PROMISE * before, contenders.mean()
     return chosen
 
 

@@ -177,7 +177,8 @@ def train_xpysom(shape, items, start):
     som.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1).swapaxes(0, 1)
     if shape.lattice == "hex":
         som._yy *= 0.75**0.5  # Its rows of hexagons would be 1 apart.
-    som.train(items, shape.epochs)
+    with np.errstate(invalid="ignore"):
+        som.train(items, shape.epochs)
     return som.get_weights().reshape(start.shape)
 
 
@@ -219,7 +220,7 @@ def batch(shape, ratios):
         warm_up=False,
     )
     peer = min(peers, key=lambda lap: lap.seconds)
-    ratios.append(peer.seconds / ours.seconds)
+    ratios[shape] = peer.seconds / ours.seconds
     check = as_good(items, ours, peer)
     return versus(ours, peer, check=check, target=2, limit=product_seconds(shape))
 
@@ -363,8 +364,14 @@ def against(measured, target, met):
 
 
 def mean_speed_up(ratios):
-    mean = geometric_mean(ratios) if len(ratios) == len(BATCH) else math.nan
-    return against(figure(mean), "at least 3", mean >= 3 or math.isnan(mean))
+    """Hexagons have only a slow peer, so the mean without them is given too."""
+    if len(ratios) < len(BATCH):
+        return against("needs all the batch rows", "at least 3", met=True)
+    mean = geometric_mean(ratios.values())
+    on_rectangles = geometric_mean(ratios[shape] for shape in BATCH if shape.lattice == "rect")
+    return against(
+        f"{figure(mean)}; on rectangles {figure(on_rectangles)}", "at least 3", mean >= 3
+    )
 
 
 def vain_pruning(shape):
@@ -441,7 +448,7 @@ def cases(options):
     import torch
 
     torch.set_num_threads(cogloop.thread_count())
-    ratios = []
+    ratios = {}
     for shape in BATCH:
         yield f"batch, {shape}", partial(batch, shape, ratios)
     yield f"`Map.learn_batch`, {TAUGHT}", partial(taught, TAUGHT)

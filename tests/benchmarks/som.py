@@ -197,7 +197,7 @@ def train_python_som(shape, items, start):
 
 
 def contenders(shape, items, start):
-    """The peers that come within half as long again as the fastest, on a shorter run."""
+    """fastersom, and any other that takes under 1.5 times the best time on a shorter run."""
     if shape.lattice == "hex":
         return {"XPySom": train_xpysom}  # The others have no hexagons.
     peers = {"fastersom": train_fastersom, "XPySom": train_xpysom, "python-som": train_python_som}
@@ -206,7 +206,8 @@ def contenders(shape, items, start):
     heats = {name: partial(train, short, some, start) for name, train in peers.items()}
     laps = race(heats, turns=1, seconds=0.5, warm_up=shape == BATCH[0])
     least = min(lap.seconds for lap in laps)
-    return {lap.name: peers[lap.name] for lap in laps if lap.seconds < 1.5 * least}
+    close = [lap.name for lap in laps if lap.seconds < 1.5 * least]
+    return {name: peers[name] for name in ("fastersom", *close)}
 
 
 def batch(shape, ratios):

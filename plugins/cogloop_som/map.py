@@ -16,8 +16,6 @@ from cogloop_som.neighbourhood import Neighbourhood
 if TYPE_CHECKING:
     from cogloop_som.episode import Record
 
-TRIALS_WORTH_A_COPY = 64
-
 
 class Attention(NamedTuple):
     """An inhibition, what it has prepared, and the most answers that it may draw from a token."""
@@ -29,14 +27,6 @@ class Attention(NamedTuple):
 
 def _doubles(values: Array) -> Array:
     return np.ascontiguousarray(values, dtype=np.float64)
-
-
-def _aligned(values: Array) -> Array:
-    """A copy that starts on a cache line. Vectors that straddle two slow learning by a tenth."""
-    room = np.empty(values.size + 8)
-    copy = room[-room.ctypes.data % 64 // 8 :][: values.size].reshape(values.shape)
-    copy[:] = values
-    return copy
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -140,10 +130,7 @@ class Map:
         """Equation 5.2, with one radius and rate, or one a token. Wins are added to `hits`."""
         given = rates, neighbourhoods.decay, neighbourhoods.reach
         schedule = tuple(np.broadcast_to(each, len(tokens)) for each in given)
-        worth_a_copy = len(tokens) >= TRIALS_WORTH_A_COPY
-        som = attrs.evolve(self, weights=_aligned(self.weights)) if worth_a_copy else self
-        record = som._episodes(tokens, targets, attention or Attention(), schedule, recording)
-        self.weights[:] = som.weights
+        record = self._episodes(tokens, targets, attention or Attention(), schedule, recording)
         np.add.at(self.hits, record.answers[record.answers >= 0], 1)
         return record
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, Episode, EpisodeKernel
-from cogloop_som.kernels import cost, tight
+from cogloop import Array, Episode, EpisodeKernel, tight
+from cogloop_som.kernels import cost
 
 NEGLIGIBLE = 37.0
 """A pull of exp(-37) is lost in the rounding of a weight."""

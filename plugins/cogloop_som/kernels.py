@@ -1,22 +1,13 @@
 """Compiled costs and sums, in double precision."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import numpy as np
 
-from cogloop import Array, jit
+from cogloop import Array, tight
 from cogloop_som.metric import COSINE
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 CACHED_TOKENS = 16
-
-
-def tight(function: Function) -> Function:
-    """Compile a function that makes no arrays, and so need not count references to each row."""
-    return jit(function, _nrt=False)
 
 
 @tight

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogloop import Array, jit
-from cogloop_som.kernels import cost, tight
+from cogloop import Array, jit, tight
+from cogloop_som.kernels import cost
 from cogloop_som.metric import COSINE
 
 SINGLE, DOUBLE = 1.05 * 2.0**-24, 2.0**-50

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogloop import Array, jit
-from cogloop_som.kernels import cost, tight
+from cogloop import Array, jit, tight
+from cogloop_som.kernels import cost
 from cogloop_som.screen import Contest, Screen, slack, token_vectors
 
 HIGHEST = 1e38

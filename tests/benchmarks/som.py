@@ -11,89 +11,33 @@ import subprocess
 import sys
 from functools import cache, partial
 from statistics import geometric_mean
-from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 from harness import Check, Row, agreement, figure, flagged, operation_seconds, race, release, versus
 from scipy.spatial.distance import cdist
+from som_work import (
+    LAST_SIGMA,
+    Shape,
+    cauchy_noise,
+    clusters,
+    digits,
+    labelled_mnist,
+    mnist_patches,
+    mnist_pixels,
+    train_fastersom,
+    train_ours,
+    train_python_som,
+    train_xpysom,
+    uniform_noise,
+)
 
 import cogloop
-from cogloop_basics import MNIST
 from cogloop_som import SOM, Lattice, Map, Neighbourhood, map_of, pruning
 
-LAST_SIGMA, ETA = 0.5, 0.3
+ETA = 0.3
 SCOUTED_PRODUCTS = 1e8
 SLOW_PRODUCTS = 1e10
-
-
-class Shape(NamedTuple):
-    make: object
-    items: int
-    features: int
-    rows: int
-    cols: int
-    epochs: int = 10
-    lattice: str = "rect"
-
-    def __str__(self):
-        kind = self.make.__name__.replace("_", " ")
-        size = f"{self.items:,} x {self.features:,}, {self.rows}x{self.cols} {self.lattice}"
-        return f"{kind}, {size}" + f", {self.epochs} epochs" * (self.epochs > 1)
-
-    @property
-    def products(self):
-        return self.items * self.features * self.rows * self.cols * self.epochs
-
-    @property
-    def first_sigma(self):
-        return max(self.rows, self.cols) / 4
-
-    def data(self):
-        """The items, and starting weights drawn from them."""
-        items, units = self.make(self.items, self.features), self.rows * self.cols
-        drawn = np.random.default_rng(1).choice(len(items), units, replace=units > len(items))
-        return items, items[drawn]
-
-
-def clusters(items, features):
-    """Twenty overlapping Gaussian clusters, made without a temporary as large as they are."""
-    rng = np.random.default_rng(0)
-    centres = rng.standard_normal((20, features), dtype=np.float32)
-    values = rng.standard_normal((items, features), dtype=np.float32)
-    for part in np.array_split(values, 100):
-        part += centres[rng.integers(20, size=len(part))]
-    return values
-
-
-def uniform_noise(items, features):
-    return np.random.default_rng(0).random((items, features), dtype=np.float32)
-
-
-def cauchy_noise(items, features):
-    return np.random.default_rng(0).standard_cauchy((items, features)).astype(np.float32)
-
-
-@cache
-def digits():
-    return MNIST().generate(np.random.default_rng(0))
-
-
-def mnist_pixels(items, features):
-    return np.array(digits().values[:items], np.float32).reshape(items, features)
-
-
-def mnist_patches(items, features):
-    side, rng = math.isqrt(features), np.random.default_rng(0)
-    images = mnist_pixels(10_000, 784).reshape(-1, 28, 28)
-    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
-    return windows[tuple(rng.integers(windows.shape[:3], size=(items, 3)).T)].reshape(items, -1)
-
-
-def labelled_mnist(items, features):
-    """Of unit length, as a ConvSOM's top map sees its features."""
-    pixels = mnist_pixels(items, features)
-    return pixels / np.linalg.norm(pixels, axis=1, keepdims=True)
 
 
 BATCH = [
@@ -147,56 +91,8 @@ def product_seconds(shape):
     return 2 * shape.products * operation_seconds("float32")
 
 
-def sigma_beyond(shape):
-    """Two peers would reach their last radius one epoch after their last."""
-    first = shape.first_sigma
-    return first * (LAST_SIGMA / first) ** (shape.epochs / (shape.epochs - 1))
-
-
-def train_ours(shape, items, start):
-    radii = {"sigma_start": shape.first_sigma, "sigma_end": LAST_SIGMA}
-    som = SOM(rows=shape.rows, cols=shape.cols, lattice=shape.lattice, init="sample", **radii)
-    model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
-    return model.arrays["weights"]
-
-
-def train_fastersom(shape, items, start):
-    from fastersom import SOM
-
-    course = shape.epochs, shape.first_sigma, sigma_beyond(shape)
-    return SOM(shape.rows, shape.cols, *course, init=start, device="cpu").fit(items).weights_
-
-
-def train_xpysom(shape, items, start):
-    with contextlib.redirect_stdout(io.StringIO()):
-        from xpysom import XPySom
-
-    topology = {"rect": "rectangular", "hex": "hexagonal"}[shape.lattice]
-    size, radii = (shape.cols, shape.rows, shape.features), (shape.first_sigma, sigma_beyond(shape))
-    som = XPySom(*size, *radii, std_coeff=1, topology=topology)
-    som.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1).swapaxes(0, 1)
-    if shape.lattice == "hex":
-        som._yy *= 0.75**0.5  # Its rows of hexagons would be 1 apart.
-    som.train(items, shape.epochs)
-    return som.get_weights().reshape(start.shape)
-
-
-def train_python_som(shape, items, start):
-    from python_som import SOM
-
-    radius = {
-        "neighborhood_radius": shape.first_sigma,
-        "neighborhood_radius_decay": lambda first, t, n: np.geomspace(first, LAST_SIGMA, n)[t],
-    }
-    som = SOM(shape.rows, shape.cols, shape.features, **radius)
-    som.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1)
-    # Its `train` would go on to work out an error, item by item.
-    som._train_batch(items, shape.epochs, verbose=False)
-    return som.get_weights().reshape(start.shape)
-
-
 def contenders(shape, items, start):
-    """The peers that come within half as long again as the fastest, on a shorter run."""
+    """fastersom, and any other that takes under 1.5 times the best time on a shorter run."""
     if shape.lattice == "hex":
         return {"XPySom": train_xpysom}  # The others have no hexagons.
     peers = {"fastersom": train_fastersom, "XPySom": train_xpysom, "python-som": train_python_som}
@@ -205,7 +101,8 @@ def contenders(shape, items, start):
     heats = {name: partial(train, short, some, start) for name, train in peers.items()}
     laps = race(heats, turns=1, seconds=0.5, warm_up=shape == BATCH[0])
     least = min(lap.seconds for lap in laps)
-    return {lap.name: peers[lap.name] for lap in laps if lap.seconds < 1.5 * least}
+    close = [lap.name for lap in laps if lap.seconds < 1.5 * least]
+    return {name: peers[name] for name in ("fastersom", *close)}
 
 
 def batch(shape, ratios):
@@ -219,7 +116,7 @@ def batch(shape, ratios):
         warm_up=False,
     )
     peer = min(peers, key=lambda lap: lap.seconds)
-    ratios.append(peer.seconds / ours.seconds)
+    ratios[shape] = peer.seconds / ours.seconds
     check = as_good(items, ours, peer)
     return versus(ours, peer, check=check, target=2, limit=product_seconds(shape))
 
@@ -363,8 +260,14 @@ def against(measured, target, met):
 
 
 def mean_speed_up(ratios):
-    mean = geometric_mean(ratios) if len(ratios) == len(BATCH) else math.nan
-    return against(figure(mean), "at least 3", mean >= 3 or math.isnan(mean))
+    """Hexagons have only a slow peer, so the mean without them is given too."""
+    if len(ratios) < len(BATCH):
+        return against("needs all the batch rows", "at least 3", met=True)
+    mean = geometric_mean(ratios.values())
+    on_rectangles = geometric_mean(ratios[shape] for shape in BATCH if shape.lattice == "rect")
+    return against(
+        f"{figure(mean)}; on rectangles {figure(on_rectangles)}", "at least 3", mean >= 3
+    )
 
 
 def vain_pruning(shape):
@@ -441,7 +344,7 @@ def cases(options):
     import torch
 
     torch.set_num_threads(cogloop.thread_count())
-    ratios = []
+    ratios = {}
     for shape in BATCH:
         yield f"batch, {shape}", partial(batch, shape, ratios)
     yield f"`Map.learn_batch`, {TAUGHT}", partial(taught, TAUGHT)

@@ -55,17 +55,18 @@ def _holds(archive: zipfile.ZipFile, name: str) -> bool:
 
 
 def _encode(part: Any) -> tuple[str, bytes]:
-    cells = io.BytesIO()
+    cells: list[Any] = []
+    ends = [0]
 
     def place(value: Any) -> dict[str, Any]:
         array = np.asarray(value)
         if array.dtype.hasobject:
             raise TypeError(f"only plain data and arrays can be saved, not {type(value).__name__}")
-        reference = {ARRAY: [array.dtype.str, array.shape, cells.tell()]}
-        cells.write(array.tobytes())
-        return reference
+        cells.append(array.ravel().view(np.uint8) if array.nbytes else b"")
+        ends.append(ends[-1] + array.nbytes)
+        return {ARRAY: [array.dtype.str, array.shape, ends[-2]]}
 
-    return json.dumps(part, default=place), cells.getvalue()
+    return json.dumps(part, default=place), b"".join(cells)
 
 
 def _decode(text: bytes, cells: bytes) -> Any:

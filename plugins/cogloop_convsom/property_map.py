@@ -60,6 +60,12 @@ class PropertyMap(SupervisedLearner):
     cols: int = parameter(default=6, at_least=1, at_most=100, help="units in a row")
     epochs: int = parameter(default=20, at_least=1, help="of the property map")
     sigma_end: float = parameter(default=0.3, at_least=0.001, help="its last radius")
+    least_share: float = parameter(
+        default=0.0,
+        at_least=0,
+        at_most=1,
+        help="a unit answers only if it has won more than this share",
+    )
     mentions: int = parameter(default=2, at_least=1, at_most=100, help="inhibitions of one token")
     separator: str = parameter(
         default="", help="if the target is a description, what follows the category in it"
@@ -171,8 +177,9 @@ class PropertyMap(SupervisedLearner):
         """Each answer joins what is inhibited, so the next is about something else."""
         from cogloop_convsom.episode import what_is_left
 
-        # A unit that never wins lies between two properties, and stands for neither.
-        units = np.flatnonzero(state["property_hits"])
+        # A unit that seldom wins lies between two properties, and stands for neither.
+        hits = state["property_hits"]
+        units = np.flatnonzero(hits > self.least_share * hits.sum())
         som = Map(lattice=Lattice(1, len(units)), weights=state["property_weights"][units])
         tokens = self._tokens(named)
         category = state["categories"][named["prediction"]]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from harness import Row, duration, figure, flagged, race
+from PIL import Image
 
 import cogloop
 from cogloop.cli.execution import replicate_all
@@ -16,7 +17,7 @@ from cogloop.execution.store import MemoryStore
 from cogloop.execution.sweep import Options, complete
 from cogloop.results import folder, trace
 from cogloop.scenario.plan import Plan
-from cogloop_basics import Table
+from cogloop_basics import Images, Table
 
 MOST = 12
 """Ten, with room for caches and for noise."""
@@ -52,6 +53,21 @@ def table(ending, rows, columns):
     frame = frame.assign(name=frame.index.map("item {}".format), kind=rng.choice(["a", "b"], rows))
     (frame.to_csv if ending == "csv" else frame.to_excel)(path, index=False)
     return Table(path=path, item="name", labels=("kind",)).items
+
+
+def pictures(count):
+    rng, folder = np.random.default_rng(0), Path(f"{count} pictures")
+    for number in range(count):
+        (folder / str(number % 10)).mkdir(parents=True, exist_ok=True)
+        picture = Image.fromarray(rng.integers(256, size=(32, 32, 3), dtype=np.uint8))
+        picture.save(folder / str(number % 10) / f"{number}.png")
+    return Images(path=folder).items
+
+
+def archive(count):
+    pixels = np.random.default_rng(0).integers(256, size=(count, 28, 28), dtype=np.uint8)
+    np.savez(f"{count}.npz", images=pixels, labels=np.arange(count) % 10)
+    return Images(path=f"{count}.npz").items
 
 
 @cache
@@ -93,6 +109,8 @@ def cases(options):
         ("reading a CSV file of 10,000 rows x 40", partial(table, "csv", columns=40), 10_000),
         ("reading a CSV file of 100 x 1,000 columns", partial(table, "csv", 100), 1000),
         ("reading a workbook of 500 rows x 40", partial(table, "xlsx", columns=40), 500),
+        ("reading a folder of 500 pictures", pictures, 500),
+        ("reading an npz of 20,000 images", archive, 20_000),
         ("saving a trace of 100 runs", saving, 100),
         ("opening that trace", opening, 100),
         ("building its report", reporting, 100),

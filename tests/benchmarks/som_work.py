@@ -90,18 +90,25 @@ def sigma_beyond(shape):
     return first * (LAST_SIGMA / first) ** (shape.epochs / (shape.epochs - 1))
 
 
-def train_ours(shape, items, start):
+def train_ours(shape, items, start, engine="cpu"):
     radii = {"sigma_start": shape.first_sigma, "sigma_end": LAST_SIGMA}
-    som = SOM(rows=shape.rows, cols=shape.cols, lattice=shape.lattice, init="sample", **radii)
+    som = SOM(
+        rows=shape.rows,
+        cols=shape.cols,
+        lattice=shape.lattice,
+        init="sample",
+        engine=engine,
+        **radii,
+    )
     model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
     return model.arrays["weights"]
 
 
-def train_fastersom(shape, items, start):
+def train_fastersom(shape, items, start, device="cpu"):
     from fastersom import SOM
 
     course = shape.epochs, shape.first_sigma, sigma_beyond(shape)
-    return SOM(shape.rows, shape.cols, *course, init=start, device="cpu").fit(items).weights_
+    return SOM(shape.rows, shape.cols, *course, init=start, device=device).fit(items).weights_
 
 
 def train_xpysom(shape, items, start):

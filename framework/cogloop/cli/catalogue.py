@@ -2,7 +2,11 @@
 
 import inspect
 import json
-from collections.abc import Collection
+import tomllib
+from collections.abc import Collection, Mapping
+from itertools import groupby
+from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import attrs
@@ -35,19 +39,37 @@ FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stop
 def show_installed() -> None:
     installed = registry()
     for family in _families():
-        table = columns("", "")
-        for kind in installed.kinds(family):
-            try:
-                table.add_row(kind, _help(installed.load(family, kind)).split("\n")[0])
-            except CogloopError as error:
-                table.add_row(kind, str(error), style="red")
-        say(family, style="bold")
-        console.print(table)
-    table = columns("", "")
-    for name in installed.scenarios:
-        table.add_row(name, str(Scenario.read(name).document.get("title", "")))
-    say("scenarios", style="bold")
-    console.print(table)
+        _show_list(family, {kind: _summary(family, kind) for kind in installed.kinds(family)})
+    _show_list("scenarios", {name: _title(path) for name, path in installed.scenarios.items()})
+
+
+def _summary(family: str, kind: str) -> str | CogloopError:
+    try:
+        return _help(registry().load(family, kind)).split("\n")[0]
+    except CogloopError as error:
+        return error
+
+
+def _title(path: Path) -> str:
+    """From the keys before the first table, since parsing all the claims takes ten times longer."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig").partition("\n[")[0])
+    except ValueError:
+        document = dict(Scenario.read(path).document)
+    return str(document.get("title", ""))
+
+
+def _show_list(heading: str, entries: Mapping[str, str | CogloopError]) -> None:
+    """Wrapped here, since laying out Rich's tables would take a tenth of the command's time."""
+    say(heading, style="bold")
+    indent = " " * (max(map(len, entries), default=0) + 4)
+    for broken, group in groupby(entries.items(), lambda each: not isinstance(each[1], str)):
+        width = max(console.width, len(indent) + 20)
+        lines = (
+            fill(f"  {name}".ljust(len(indent)) + str(text), width, subsequent_indent=indent)
+            for name, text in group
+        )
+        say("\n".join(lines), style="red" if broken else None)
 
 
 def show_kind(kind: str) -> None:

@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ from cogloop.spec import (
 
 MOST_RUNS = 1_000_000
 LIBRARIES = ("cogloop", "numba", "numpy", "scipy")
+_version = cache(version)  # Each reading takes a millisecond, and a fit makes many plans.
 
 
 @component
@@ -131,7 +132,7 @@ class Plan:
         classes = (type(each) for each in _parts(experiments) if isinstance(each, Component))
         entries = map(registry().entry_of, dict.fromkeys(classes))
         plugins = {entry.package: entry.version for entry in entries}
-        return plugins | {library: version(library) for library in LIBRARIES}
+        return plugins | {library: _version(library) for library in LIBRARIES}
 
     @property
     def trace_bytes(self) -> int:

@@ -191,7 +191,7 @@ def test_a_run_that_turns_nan_stops_alone_and_keeps_its_samples():
 
 
 def test_ten_times_the_trials_need_about_the_same_memory():
-    items = Taxonomy().items()
+    items = Taxonomy(tokens=6250).items()  # Enough to outweigh the interpreter's own caches.
 
     def peak(epochs):
         tracemalloc.start()

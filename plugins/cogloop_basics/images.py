@@ -5,7 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from cogloop import Array, InputError, Items, Stimulus, among, component, located, parameter
+from cogloop import (
+    Array,
+    InputError,
+    Items,
+    Stimulus,
+    among,
+    component,
+    factorise,
+    located,
+    parameter,
+)
 from cogloop_basics import image_arrays, pictures
 from cogloop_basics.downloads import fetch
 from cogloop_basics.image_arrays import Album
@@ -94,6 +104,10 @@ class _ImageSet(Stimulus):
             rows = rows[~held_out]
             if self.validation >= len(rows):
                 raise InputError(f"leaves none of the {len(rows):,} training images", "validation")
+            steps = np.diff(factorise(classes[rows])[1])
+            if steps.any() and (steps >= 0).all():
+                problem = "the images are in order of class, so the last ones are no fair sample"
+                raise InputError(f"{problem}; use hold_out", "validation")
             held_out = np.arange(len(classes)) >= rows[-self.validation]
         if self.classes:
             with located("classes"):

@@ -10,9 +10,10 @@ from cogloop_convsom.property_map import PropertyMap
 from cogloop_convsom.reconstruction import Reconstructions, reconstruct
 from cogloop_convsom.sentences import Examples, Sentences
 from cogloop_convsom.top import Top
+from cogloop_convsom.whitening import Whitening
 
 __all__ = [
     "Brightness", "Columns", "ConvSOM", "Convolutional", "Episodes", "Examples", "LabelImages",
     "Layer", "LearningLayer", "MapLayer", "Pooling", "PropertyMap", "Reconstructions", "Sentences",
-    "SetSizeCurve", "SetSizes", "Shape", "Top", "Units", "Winnowing", "reconstruct",
+    "SetSizeCurve", "SetSizes", "Shape", "Top", "Units", "Whitening", "Winnowing", "reconstruct",
 ]  # fmt: skip

@@ -26,6 +26,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "convolutional": "cogloop_convsom:Convolutional",
             "pooling": "cogloop_convsom:Pooling",
             "top": "cogloop_convsom:Top",
+            "whitening": "cogloop_convsom:Whitening",
             "winnowing": "cogloop_convsom:Winnowing",
         },
     }

@@ -1,7 +1,7 @@
 """The ConvSOM beside the ConvNet of the thesis's figure 5.3, and what winnowing saves.
 
-The ConvNet runs in plain Keras, whose loop is quicker than that of our `convnet`. Its clock stops
-while it is tested, every quarter of an epoch, and for good when it first reaches 99%.
+The ConvNet runs in plain Keras, so that nothing of ours can slow it. Its clock stops while it is
+tested, every quarter of an epoch, and for good when it first reaches 99%.
 """
 
 from functools import cache, partial

@@ -23,6 +23,7 @@ LAYERS = [
     {"kind": "convolutional", "rows": 2, "cols": 3, "window": 3},
     "winnowing",
     {"kind": "columns", "columns": {"a": ["pooling"], "b": [{"kind": "pooling", "window": 2}]}},
+    "whitening",
     {"kind": "top", "rows": 3, "cols": 2, "lvq_epochs": 1, "copies": 1},
 ]
 CONVSOM = {"target": "class", "layers": LAYERS}

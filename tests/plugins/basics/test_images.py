@@ -96,6 +96,8 @@ def test_pictures_as_people_save_them(tmp_path):
     assert items.names[3] == "007/deeper/c.png"
     expected = [*[grey / 255] * 7, np.full((4, 6), 0.2)]
     np.testing.assert_allclose(items.values, np.array(expected)[..., None], atol=1e-6)
+    with pytest.raises(InputError, match="in order of class"):
+        Images(path=tmp_path, validation=2).items()
 
 
 def test_colour_size_and_a_test_part(tmp_path):

@@ -7,7 +7,16 @@ import pytest
 import cogloop
 from cogloop import InputError
 from cogloop_basics import MNIST
-from cogloop_convsom import Columns, Convolutional, ConvSOM, Pooling, Top, Winnowing, reconstruct
+from cogloop_convsom import (
+    Columns,
+    Convolutional,
+    ConvSOM,
+    Pooling,
+    Top,
+    Whitening,
+    Winnowing,
+    reconstruct,
+)
 
 SMALL = [Convolutional(rows=3, cols=4, window=3), Pooling(), Top(rows=3, cols=2)]
 
@@ -100,6 +109,23 @@ def test_a_label_goes_back_down_to_its_mean_image():
         np.testing.assert_allclose(image, images[classes == label].mean(axis=0), atol=1e-5)
 
 
+def test_whitening_gives_scikit_learns_components_and_is_undone_on_the_way_down():
+    from sklearn.decomposition import PCA
+
+    images = bars(60, 0)[0]
+    rows = images.reshape(60, -1) / np.linalg.norm(images, axis=(1, 2))[:, None]
+    peer, model = PCA(5).fit(rows), train([Whitening(components=5), SMALL[2]])
+    scale = (peer.explained_variance_ / peer.explained_variance_[0]) ** 0.25
+    given = model.respond(images, "whitening_1")["whitening_1"].values[:, 0, 0]
+    np.testing.assert_allclose(abs(given), abs(peer.transform(rows)) / scale, atol=1e-4)
+    back = model.learner.network(model.shape).down(
+        model.arrays, "whitening_1", given[..., None, None]
+    )
+    np.testing.assert_allclose(
+        back.reshape(60, -1), peer.inverse_transform(peer.transform(rows)), atol=1e-4
+    )
+
+
 def test_a_units_image_is_the_part_that_it_sees():
     second = Convolutional(rows=2, cols=1, window=2)
     model = train([SMALL[0], Pooling(window=3, stride=2, taper=False), second, SMALL[2]])
@@ -161,7 +187,7 @@ def test_vectors_and_blank_images_are_refused():
 def test_tensorflow_runs_the_layers_as_the_cpu_does():
     gaussian = Convolutional(rows=2, cols=2, window=2, activity="gaussian", sensitivity=1)
     columns = {"a": [SMALL[0], Winnowing(), Pooling(window=4), gaussian], "b": ["brightness"]}
-    layers, images = [Columns(columns=columns), SMALL[2]], bars(9, 1)[0]
+    layers, images = [Columns(columns=columns), Whitening(components=9), SMALL[2]], bars(9, 1)[0]
     model = train(layers)
     names = model.learner.declare_responses()
     expected = model.respond(images, *names)

@@ -64,7 +64,7 @@ class Model:
     @property
     def state(self) -> xr.Dataset:
         """A labelled copy of what has been learned."""
-        return self._labelled(self.arrays, self.learner.declare_state()).copy(deep=True)
+        return self._labelled(self.arrays, self.learner.declare_state(), {}).copy(deep=True)
 
     def respond(self, items: Any, *names: str) -> xr.Dataset:
         """The responses to some items (those named, or the usual ones), without learning."""
@@ -79,8 +79,7 @@ class Model:
             raise InputError(f"the label {listed(taken)} has the name of a response; rename it")
         with one_blas_thread():
             responses = self.responses(items.values, variables)
-        labels = {name: ("item", values) for name, values in items.coordinates.items()}
-        return self._labelled(responses, variables).assign_coords(labels)
+        return self._labelled(responses, variables, items.coordinates)
 
     def responses(self, tokens: Array, names: Iterable[str]) -> Arrays:
         """`respond` for plugins: plain arrays in and out, and no checks on the tokens."""
@@ -140,7 +139,7 @@ class Model:
         components = {"learner": to_table(self.learner), "inhibition": to_table(self.inhibition)}
         return storage.stamp("model") | attrs.asdict(self, recurse=False) | components
 
-    def _labelled(self, arrays: Arrays, declared: Variables) -> xr.Dataset:
+    def _labelled(self, arrays: Arrays, declared: Variables, by_item: Arrays) -> xr.Dataset:
         import xarray as xr
 
         variables, arrays = dict(declared), dict(arrays)
@@ -148,13 +147,14 @@ class Model:
         for dim, labels in (("feature", self.features), ("target", self.classes)):
             if dim in dims and dim not in declared:
                 variables[dim], arrays[dim] = Variable(dim, coordinate=True), labels
-        dataset = xr.Dataset(
-            {
-                name: (variable.dims, arrays[name], storage.described(variable))
-                for name, variable in variables.items()
-            }
-        )
-        return dataset.set_coords([name for name, each in variables.items() if each.coordinate])
+        for name, labels in by_item.items():
+            variables[name], arrays[name] = Variable("item", coordinate=True), labels
+        data = {
+            name: (variable.dims, arrays[name], storage.described(variable))
+            for name, variable in variables.items()
+        }
+        coords = {name: data.pop(name) for name, each in variables.items() if each.coordinate}
+        return xr.Dataset(data, coords)  # Adding coordinates later would cost as much again.
 
 
 def load(path: str | PathLike[str]) -> Model:

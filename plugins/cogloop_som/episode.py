@@ -59,14 +59,22 @@ def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: i
 
 @tight
 def compete(net: Net, episode: Episode, gains: Array) -> int:
-    """A unit's net input is minus its cost."""
     for i in range(len(gains)):
         gains[i] = net.gains[i] * episode.gains[i]
-    weights, cue, activity, order = net.weights, episode.cue, episode.activity, net.order
-    # Backwards, to start among the weights that learning has left in the cache.
-    for unit in range(len(weights) - 1, -1, -1):
-        activity[unit] = -cost(cue, weights[unit], gains, order)
+    if net.order == 2:  # As a constant, the usual order spares `cost` its branches.
+        activate(net.weights, episode, gains, 2.0)
+    else:
+        activate(net.weights, episode, gains, net.order)
     return most_active(episode)
+
+
+@tight
+def activate(weights: Array, episode: Episode, gains: Array, order: float) -> None:
+    """A unit's net input is minus its cost."""
+    # Backwards, to start among the weights that learning has left in the cache.
+    for index in range(len(weights) - 1, -1, -1):
+        unit = np.uint32(index)  # Unsigned, it needs no test for counting from the end.
+        episode.activity[unit] = -cost(episode.cue, weights[unit], gains, order)
 
 
 @tight
@@ -90,29 +98,33 @@ def most_active(episode: Episode) -> int:
 
 
 @tight
-def pull(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
-    """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
+def learn(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
+    """Work out Θ rate for each ring within reach, then pull both kinds of weight."""
     rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
     reach = min(reach, NEGLIGIBLE / decay) if decay else reach
-    weights, label_weights, steps = net.weights, net.label_weights, net.steps
     for squared in net.rings:
         if squared > reach:
             break
-        steps[int(4 * squared)] = rate * math.exp(-decay * squared)
+        net.steps[int(4 * squared)] = rate * math.exp(-decay * squared)
+    pull(net, winner, reach, net.weights, token)
+    if len(label):
+        pull(net, winner, reach, net.label_weights, label)
+
+
+@tight
+def pull(net: Net, winner: int, reach: float, weights: Array, token: Array) -> None:
+    """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
     shifts, cols = len(net.along), net.along.shape[2]
-    across = net.across[winner // cols]
-    for row in range(len(across)):
-        if across[row] > reach:
+    for row, across in enumerate(net.across[winner // cols]):
+        if across > reach:
             continue
         along = net.along[winner // cols % shifts, row % shifts, winner % cols]
         for column in range(cols):
-            squared = across[row] + along[column]
+            squared = across + along[column]
             if squared <= reach:
-                unit, step = row * cols + column, steps[int(4 * squared)]
+                w, step = weights[np.uint32(row * cols + column)], net.steps[np.uint32(4 * squared)]
                 for i in range(len(token)):
-                    weights[unit, i] += step * (token[i] - weights[unit, i])
-                for i in range(len(label)):
-                    label_weights[unit, i] += step * (label[i] - label_weights[unit, i])
+                    w[i] += step * (token[i] - w[i])
 
 
 @tight
@@ -149,7 +161,7 @@ def episodes(
             record.answers[trial, step] = winner
             copy_row(net.weights, winner, episode.prototype)
             if len(lesson.rates):
-                pull(net, winner, tokens[trial], label, lesson, trial)
+                learn(net, winner, tokens[trial], label, lesson, trial)
             episode.barred[winner] = True
             if step == steps - 1 or not inhibit(episode, settings):
                 break

@@ -45,15 +45,19 @@ def update_by_axes(
     reach: float,
 ) -> None:
     """A Gaussian is the product of one along the rows and one across them."""
-    rows, shifts, spread = len(across), len(along), np.empty_like(totals)
+    rows, shifts = len(across), len(along)
+    # glibc keeps one large block for the next epoch. Two it would give back, and fault in anew.
+    block = np.empty((2 * rows, *totals.shape[1:]))
+    spread, smoothed = block[:rows], block[rows:]
     for kind in range(shifts):
         for source in range(shifts):
             theta = strengths(along[kind, source], decay, reach)
             for row in range(source, rows, shifts):
                 np.dot(theta, totals[row], spread[row])
-        smoothed = strengths(across[kind::shifts], decay, reach) @ spread.reshape(rows, -1)
+        theta = strengths(across[kind::shifts], decay, reach)
+        np.dot(theta, spread.reshape(rows, -1), smoothed.reshape(rows, -1)[: len(theta)])
         for row in range(kind, rows, shifts):
-            set_row(weights, label_weights, row, smoothed[row // shifts].reshape(totals.shape[1:]))
+            set_row(weights, label_weights, row, smoothed[row // shifts])
 
 
 @jit

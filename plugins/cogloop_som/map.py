@@ -175,13 +175,15 @@ class Map:
 
     def _totals(self, tokens: Array, winners: Array, targets: Array | None) -> Array:
         """For each unit: how many tokens it has won, their sum, and their number in each class."""
-        units, classes = self.label_weights.shape
-        hits = np.bincount(winners, minlength=units)
-        totals = [hits[:, None], self.engine.sums(tokens, winners, units)]
+        (units, features), classes = self.weights.shape, self.label_weights.shape[1]
+        # Made before the sums, so that the update can use their memory again.
+        totals = np.empty((units, 1 + features + (0 if targets is None else classes)))
+        totals[:, 0] = np.bincount(winners, minlength=units)
+        totals[:, 1 : 1 + features] = self.engine.sums(tokens, winners, units)
         if targets is not None:
             counts = np.bincount(winners * classes + targets, minlength=units * classes)
-            totals.append(counts.reshape(units, classes))
-        return np.concatenate(totals, axis=1)
+            totals[:, 1 + features :] = counts.reshape(units, classes)
+        return totals
 
     def _episodes(
         self,

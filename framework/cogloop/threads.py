@@ -65,16 +65,21 @@ def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread: it rounds differently with each number of threads."""
     # The setting is the process's, so whichever thread leaves last restores the first value.
     with _blas_lock:
-        counts = {} if _blas_holds else {each: each.num_threads for each in _blas_libraries()}
-        _blas_holds.append({each: count for each, count in counts.items() if count != 1})
-        for library in _blas_holds[-1]:
-            library.set_num_threads(1)
+        _blas_holds.append({} if _blas_holds else _lower_blas_threads())
     try:
         yield
     finally:
         with _blas_lock:
             for library, count in _blas_holds.pop().items():
                 library.set_num_threads(count)
+
+
+def _lower_blas_threads() -> dict[Any, int]:
+    """Set each library to one thread, and give the counts of those that had more."""
+    counts = {each: count for each in _blas_libraries() if (count := each.num_threads) != 1}
+    for library in counts:
+        library.set_num_threads(1)
+    return counts
 
 
 @cache

@@ -129,7 +129,7 @@ def plain(values: Array) -> Array:
     """An array of a type for which the kernels are compiled, copied only if it must be."""
     dtype = np.float32 if values.dtype == np.float32 else np.float64
     view = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -25,8 +25,8 @@ class Engine(Component, ABC):
     """
 
     family = "engine"
-    tile_cells: ClassVar[int] = 1 << 17
-    """How large a tensor of `ops` should be: here, one that stays in a core's cache."""
+    tile_cells: ClassVar[int] = 1 << 19
+    """How large a tensor of `ops` should be: here, in the cache but worth a call from Python."""
 
     @property
     def ops(self) -> Any:

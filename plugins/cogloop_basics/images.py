@@ -83,7 +83,8 @@ class _ImageSet(Stimulus):
         )
 
     def _recoded(self, stored: Array) -> Array:
-        full = next((each for each in FULL_SCALES if stored.max() <= each), 1)
+        largest = stored.max()
+        full = next((each for each in FULL_SCALES if largest <= each), 1)
         values: Array = np.divide(stored, full, dtype=np.float32)
         if values.shape[-1] == 4:
             values = pictures.on_background(values, self.background)

@@ -37,7 +37,7 @@ STUDY = {
 def tenfold(make, size):
     """`make(size)` prepares a job, and gives the function to time."""
     (usual,) = race({"usual": make(size)}, turns=1, seconds=0.2)
-    (large,) = race({"large": make(10 * size)}, turns=1, seconds=0.5, warm_up=False)
+    (large,) = race({"large": make(10 * size)}, turns=2, seconds=0.5, warm_up=False)
     ratio = large.seconds / usual.seconds
     cells = {
         "time": duration(usual.seconds),

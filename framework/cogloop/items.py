@@ -169,7 +169,10 @@ class Items:
 
     def require_vectors(self, taker: str) -> None:
         if self.values.ndim != 2:
-            raise InputError(f"{taker} takes vectors, not items of shape {self.values.shape[1:]}")
+            raise InputError(
+                f"{taker} takes vectors, not items of shape {self.values.shape[1:]}; "
+                'reshape them, or set transforms = ["flatten"]'
+            )
 
     def require_images(self, taker: str) -> None:
         if self.values.ndim not in (3, 4):

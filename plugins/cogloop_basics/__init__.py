@@ -16,7 +16,7 @@ from cogloop_basics.mask import Mask
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
 from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
 from cogloop_basics.residuals import Residuals
-from cogloop_basics.scaling import Binarise, Divide, MinMax, Standardise, UnitLength
+from cogloop_basics.scaling import Binarise, Divide, Flatten, MinMax, Standardise, UnitLength
 from cogloop_basics.scoring import Accuracy, Agreement
 from cogloop_basics.shapes import Shapes
 from cogloop_basics.stopping import Habituation, Threshold
@@ -26,48 +26,10 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "MNIST",
-    "Accuracy",
-    "Agreement",
-    "Bars",
-    "Binarise",
-    "Choices",
-    "Confusion",
-    "ConfusionMatrix",
-    "Correlation",
-    "Curves",
-    "Divide",
-    "DotPatterns",
-    "Dots",
-    "ErrorRate",
-    "Habituation",
-    "HeatMap",
-    "Hierarchy",
-    "Images",
-    "Leuven",
-    "Level",
-    "Likelihood",
-    "Luce",
-    "Mask",
-    "MeanResponse",
-    "MinMax",
-    "Residuals",
-    "Response",
-    "ResponseRule",
-    "Scatter",
-    "Shapes",
-    "Shepard",
-    "SingleOut",
-    "Softmax",
-    "SquaredError",
-    "Standardise",
-    "State",
-    "Subtract",
-    "Summary",
-    "Table",
-    "Taxonomy",
-    "Threshold",
-    "TrialRecord",
-    "UnitLength",
-    "Value",
+    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
+    "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "Flatten", "Habituation",
+    "HeatMap", "Hierarchy", "Images", "Leuven", "Level", "Likelihood", "Luce", "MNIST", "Mask",
+    "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule", "Scatter", "Shapes",
+    "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
+    "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
 ]  # fmt: skip

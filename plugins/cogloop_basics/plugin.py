@@ -17,6 +17,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
         "transform": {
             "binarise": "cogloop_basics:Binarise",
             "divide": "cogloop_basics:Divide",
+            "flatten": "cogloop_basics:Flatten",
             "min-max": "cogloop_basics:MinMax",
             "single-out": "cogloop_basics:SingleOut",
             "standardise": "cogloop_basics:Standardise",

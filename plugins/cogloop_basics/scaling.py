@@ -1,4 +1,4 @@
-"""Transforms that bring values into the range that a learner needs."""
+"""Transforms that bring values into the range or shape that a learner needs."""
 
 from typing import Literal
 
@@ -61,6 +61,19 @@ class UnitLength(Transform):
         values = _floats(items)
         length = np.sqrt((values**2).sum(axis=tuple(range(1, values.ndim)), keepdims=True))
         return attrs.evolve(items, values=_divided(values, length))
+
+
+@component
+class Flatten(Transform):
+    """Makes each image a vector, row by row, for a learner that takes vectors."""
+
+    def apply(self, items: Items, training: Items) -> Items:
+        if items.values.ndim == 2:
+            return items
+        values = items.values.reshape(len(items), -1)
+        return attrs.evolve(
+            items, values=values, features=np.arange(values.shape[1]), dims=("feature",)
+        )
 
 
 @component

@@ -130,14 +130,11 @@ class ConvSOM(SupervisedLearner):
         return sizes
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
-        network = self.network(inputs.values.shape[1:])
-        return {
-            f"{name}_{own}": values
-            for name, layer in self.learning_layers.items()
-            for own, values in layer.start(
-                network.shape_below(name), len(inputs.classes), rng
-            ).items()
-        }
+        network, state = self.network(inputs.values.shape[1:]), {}
+        for name, layer in self.learning_layers.items():
+            own = layer.start(network.shape_below(name), len(inputs.classes), rng)
+            state |= {f"{name}_{each}": values for each, values in own.items()}
+        return state
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
         stages = (

@@ -72,15 +72,11 @@ class PropertyMap(SupervisedLearner):
     )
 
     def validate(self) -> None:
-        responses = self.classifier.declare_responses()
-        if not isinstance(self.classifier, SupervisedLearner) or isinstance(
-            self.classifier, PropertyMap
-        ):
+        classifier, responses = self.classifier, self.classifier.declare_responses()
+        if not isinstance(classifier, SupervisedLearner) or isinstance(classifier, PropertyMap):
             raise InputError("must be a learner that is taught a label", "classifier")
-        if self.classifier.target not in (None, self.target):
-            raise InputError(
-                "is given to the property map, not to its classifier", "classifier.target"
-            )
+        if classifier.target not in (None, self.target):
+            raise InputError("is given to the property map instead", "classifier.target")
         for layer in self.layers or [""]:
             if layer not in responses:
                 raise InputError(unknown("response", layer, responses), "layers")
@@ -114,12 +110,9 @@ class PropertyMap(SupervisedLearner):
 
     def categories(self, classes: Array) -> tuple[Array, Array]:
         """The categories' names, and each class's index among them."""
-        names = (
-            np.char.partition(classes.astype(str), self.separator)[:, 0]
-            if self.separator
-            else classes
-        )
-        return factorise(names)
+        if self.separator:
+            classes = np.char.partition(classes.astype(str), self.separator)[:, 0]
+        return factorise(classes)
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         state = {name: np.asarray(each) for name, each in self.namer.start(inputs, rng).items()}
@@ -141,9 +134,8 @@ class PropertyMap(SupervisedLearner):
     ) -> Inputs:
         if stage.name != STAGE:
             return self.namer.stage_inputs(state, stage, inputs, rng)
-        return Lesson.of(
-            inputs, self._attended(state, inputs, inputs.values), np.arange(len(inputs))
-        )
+        tokens = self._attended(state, inputs, inputs.values)
+        return Lesson.of(inputs, tokens, np.arange(len(inputs)))
 
     def converged(self, state: Arrays, stage: Stage) -> bool:
         return stage.name != STAGE and self.namer.converged(state, stage)
@@ -183,10 +175,8 @@ class PropertyMap(SupervisedLearner):
         som = Map(lattice=Lattice(1, len(units)), weights=state["property_weights"][units])
         tokens = self._tokens(named)
         category = state["categories"][named["prediction"]]
-        prototypes, properties = (
-            state["prototypes"][category],
-            np.full((len(block), self.mentions), -1),
-        )
+        prototypes = state["prototypes"][category]
+        properties = np.full((len(block), self.mentions), -1)
         residuals, going = what_is_left(block, tokens, prototypes)
         explained, cues = prototypes, residuals
         for mention in range(self.mentions if len(units) else 0):
@@ -215,6 +205,5 @@ class PropertyMap(SupervisedLearner):
         return self._tokens(model.responses(items, self.layers))
 
     def _tokens(self, responses: Arrays) -> Array:
-        return np.hstack(
-            [as_vectors(np, responses[name], unit_length=True) for name in self.layers]
-        )
+        rows = [as_vectors(np, responses[name], unit_length=True) for name in self.layers]
+        return np.hstack(rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogloop import Array, Arrays, Block, Variable, Variables, component, parameter
 from cogloop_convsom.distortion import distorted
-from cogloop_convsom.layers import Shape, Tensor, as_vectors
+from cogloop_convsom.layers import TINY, Shape, Tensor, as_vectors
 from cogloop_convsom.maps import HITS, MapLayer, Sample
 from cogloop_som import Engine, Map
 
@@ -74,8 +74,8 @@ class Top(MapLayer):
 
     def evoked_by_labels(self, own: Arrays) -> Array:
         """Its activity for each label alone, over (class, unit): each unit's share of the class."""
-        mass = own["label_weights"].T * own["hits"].clip(min=1e-9)
-        return np.asarray(mass / mass.sum(axis=1, keepdims=True).clip(min=1e-30))
+        mass = own["label_weights"].T * own["hits"] + TINY
+        return np.asarray(mass / mass.sum(axis=1, keepdims=True))
 
     def stage_length(self, epochs: int | None) -> int:
         ordering = super().stage_length(epochs)

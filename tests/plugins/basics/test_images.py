@@ -76,6 +76,15 @@ def test_subsets(folder, options, training, test):
     np.testing.assert_allclose(items.values[..., 0], PIXELS[training + test] / 255, rtol=1e-6)
 
 
+def test_flattened_images_suit_a_learner_of_vectors(folder):
+    scenario = {"stimulus": Images(path=folder), "learner": "som", "probes": {"state": "state"}}
+    with pytest.raises(InputError, match="flatten"):
+        cogloop.run(scenario)
+    flat = Images(path=folder, transforms="flatten")
+    np.testing.assert_allclose(flat.items().values, PIXELS.reshape(9, 24) / 255, rtol=1e-6)
+    assert cogloop.run(scenario | {"stimulus": flat})["state"]["weights"].shape == (1, 100, 24)
+
+
 def test_pictures_as_people_save_them(tmp_path):
     grey = PIXELS[0]
     save(tmp_path, "007/a.png", grey)

@@ -26,9 +26,9 @@ from cogloop_basics.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
-    "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
+    "MNIST", "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
     "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "Flatten", "Habituation",
-    "HeatMap", "Hierarchy", "Images", "Leuven", "Level", "Likelihood", "Luce", "MNIST", "Mask",
+    "HeatMap", "Hierarchy", "Images", "Leuven", "Level", "Likelihood", "Luce", "Mask",
     "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule", "Scatter", "Shapes",
     "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
     "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",

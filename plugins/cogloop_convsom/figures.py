@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -37,14 +37,22 @@ RUN_DIMS = ("seed", "epoch", "trial", "phase")
 
 @component
 class _OfOneRun(Figure):
+    drawn_from: ClassVar[tuple[str, str]] = "reconstructions", "labels"
+    """The kind of probe that it draws, and a variable by which to know it."""
+
     probe: str = parameter(default="pictures", help="the probe that recorded the images")
     where: Where = parameter(
         default={}, help="picks a condition, seed or sample; left out, the first"
     )
 
-    def _check(self, layout: Layout, variable: str) -> None:
+    def check(self, layout: Layout) -> None:
         with located("probe"):
-            check_dims(self.where, find(layout, f"{self.probe}/{variable}").dims, "where")
+            dims = find(layout, f"{self.probe}/{self.drawn_from[1]}").dims
+        check_dims(self.where, dims, "where")
+
+    @classmethod
+    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
+        return (cls(probe=group) for group in groups_of(trace, cls.drawn_from[0]))
 
     def _run(self, trace: xr.DataTree) -> xr.Dataset:
         group = trace.children[safe_name(self.probe)].to_dataset()
@@ -63,13 +71,6 @@ class _OfOneRun(Figure):
 class Units(_OfOneRun):
     """The units of each of a ConvSOM's maps, as the images that they stand for (figure 5.12)."""
 
-    def check(self, layout: Layout) -> None:
-        self._check(layout, "labels")
-
-    @classmethod
-    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
-        return (cls(probe=group) for group in groups_of(trace, "reconstructions"))
-
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         group = trace.children[safe_name(self.probe)]
         names = [str(name) for name, each in group.data_vars.items() if f"{name}_row" in each.dims]
@@ -78,15 +79,8 @@ class Units(_OfOneRun):
             raise InputError("the run that it picks has recorded no map")
         figure, grid = panels(len(maps), columns=2, size=(5, 5))
         for axes, (name, units) in zip(grid, maps.items(), strict=True):
-            rows, columns, height, width, _ = units.shape
-            framed = np.pad(
-                _stretched(units.values),
-                [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0)],
-                constant_values=1,
-            )
-            _show(
-                axes, framed.swapaxes(1, 2).reshape(rows * (height + 1), columns * (width + 1), -1)
-            )
+            rows, columns = units.shape[:2]
+            _show(axes, _mosaic(_stretched(units.values)))
             axes.set_title(literal(f"{name}: {rows} x {columns} units"), size=9)
         return figure
 
@@ -94,13 +88,6 @@ class Units(_OfOneRun):
 @component
 class LabelImages(_OfOneRun):
     """The image that a ConvSOM gives back for each label (thesis figure 5.11)."""
-
-    def check(self, layout: Layout) -> None:
-        self._check(layout, "labels")
-
-    @classmethod
-    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
-        return (cls(probe=group) for group in groups_of(trace, "reconstructions"))
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         images = self._values(trace, "labels").sortby("target")[:MOST_LABELS]
@@ -115,12 +102,7 @@ class LabelImages(_OfOneRun):
 class Episodes(_OfOneRun):
     """Token, prototype, residual and sentence side by side, from a `property-examples` probe."""
 
-    def check(self, layout: Layout) -> None:
-        self._check(layout, "residual")
-
-    @classmethod
-    def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
-        return (cls(probe=group) for group in groups_of(trace, "property-examples"))
+    drawn_from = "property-examples", "residual"
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         from matplotlib.patches import Patch
@@ -151,6 +133,13 @@ def _stretched(images: Array) -> Array:
     """Each image over the whole range from 0 to 1."""
     low, high = (extreme(images, axis=(-3, -2, -1), keepdims=True) for extreme in (np.min, np.max))
     return np.asarray((images - low) / np.where(high > low, high - low, 1))
+
+
+def _mosaic(images: Array) -> Array:
+    """Images over (row, column, y, x, channel) as one, with white lines between them."""
+    framed = np.pad(images, [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0)], constant_values=1)
+    rows, columns, height, width, channels = framed.shape
+    return framed.swapaxes(1, 2).reshape(rows * height, columns * width, channels)
 
 
 def _show(axes: Axes, image: Array) -> None:

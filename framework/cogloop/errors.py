@@ -69,7 +69,8 @@ def listed(names: Collection[object]) -> str:
     """Join names for a message, cutting a long list short."""
     shown = [str(name) for name in list(names)[:LISTED_CHOICES]]
     more = len(names) - len(shown)
-    return ", ".join(shown) + (f" and {more} more" if more else "")
+    between = "; " if any(", " in name for name in shown) else ", "
+    return between.join(shown) + (f" and {more} more" if more else "")
 
 
 def explain(error: Exception) -> str:

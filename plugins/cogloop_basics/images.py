@@ -84,7 +84,8 @@ class _ImageSet(Stimulus):
 
     def _recoded(self, stored: Array) -> Array:
         largest = stored.max()
-        full = next((each for each in FULL_SCALES if largest <= each), 1)
+        levels = stored.dtype.kind != "f" or (largest > 1 and not (stored % 1).any())
+        full = next((each for each in FULL_SCALES if levels and largest <= each), 1)
         values: Array = np.divide(stored, full, dtype=np.float32)
         if values.shape[-1] == 4:
             values = pictures.on_background(values, self.background)

@@ -18,6 +18,7 @@ FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 SUFFIXES = ".bmp .gif .jfif .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
 # ITU-R BT.601's weights for red, green and blue.
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+PART_NAMES = ("train", "training"), ("test", "testing", "val", "valid", "validation")
 EXIF_ORIENTATION, QUARTER_TURNS = 0x0112, (5, 6, 7, 8)
 
 
@@ -30,11 +31,9 @@ class Picture(NamedTuple):
 
 def pictures_in(folder: Path) -> list[Picture]:
     """The pictures of a folder with a subfolder a class, or of its folders `train` and `test`."""
-    below = {each.name.lower(): each for each in _visible(folder) if each.is_dir()}
-    parts = [below["train"], below["test"]] if {"train", "test"} <= set(below) else [folder]
     found = [
         Picture(path, label, held_out=bool(number))
-        for number, part in enumerate(parts)
+        for number, part in enumerate(_parts(folder))
         for label, paths in _by_class(part).items()
         for path in paths
     ]
@@ -42,6 +41,17 @@ def pictures_in(folder: Path) -> list[Picture]:
         problem = f"holds no IDX files under MNIST's names, and no pictures ({listed(SUFFIXES)})"
         raise InputError(problem, file=str(folder))
     return found
+
+
+def _parts(folder: Path) -> list[Path]:
+    """The folder of the training part and, if there is one, that of the test part."""
+    below = {each.name.lower(): each for each in _visible(folder) if each.is_dir()}
+    training, test = ([below[name] for name in names if name in below] for names in PART_NAMES)
+    if training and test:
+        return [training[0], test[0]]
+    # An unpacked archive often has one folder round the others, which is no class.
+    wrappers = [each for each in below.values() if any(map(Path.is_dir, _visible(each)))]
+    return _parts(wrappers[0]) if len(below) == len(wrappers) == 1 else [folder]
 
 
 def _by_class(folder: Path) -> dict[str, list[Path]]:

@@ -50,7 +50,9 @@ def test_idx_files_read_the_same_gzipped_or_renamed(folder):
     assert_is_the_set(Images(path=folder).items())
 
 
-@pytest.mark.parametrize("scaled", [lambda x: x, lambda x: x / 255, lambda x: x * np.uint16(257)])
+@pytest.mark.parametrize(
+    "scaled", [lambda x: x, lambda x: x / 255, np.float32, lambda x: x * np.uint16(257)]
+)
 @pytest.mark.parametrize(
     "keys",
     ["X_train y_train X_test y_test", "train_images train_labels test_images test_labels"],
@@ -118,6 +120,27 @@ def test_colour_size_and_a_test_part(tmp_path):
     np.testing.assert_allclose(items.values[:, 1, 1], [[1, 1, 1], [1, 0, 0], [0.5] * 3])
     grey = Images(path=tmp_path, grey=True, classes="b").items()
     np.testing.assert_allclose(grey.values, np.full((1, 5, 3, 1), 0.299))
+
+
+@pytest.mark.parametrize("parts", ["training testing", "train val", "zip/Train zip/test zip/val"])
+def test_folders_of_parts_are_not_taken_for_classes(tmp_path, parts):
+    for part in parts.split():
+        save(tmp_path, f"{part}/car/1.png", PIXELS[0])
+        save(tmp_path, f"{part}/train/1.png", PIXELS[1])
+    items = Images(path=tmp_path).items()
+    assert items.label("class").tolist() == ["car", "train"] * 2
+    assert items.select("test").names[0] == f"{parts.split()[1]}/car/1.png"
+    assert not Images(path=tmp_path / parts.split()[0]).items().held_out.any()
+
+
+def test_every_opacity_stays_in_range_and_fractions_keep_their_scale(tmp_path):
+    opacity = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    save(tmp_path, "a/1.png", np.dstack([np.full_like(opacity, 255), opacity]))
+    assert Images(path=tmp_path).items().span == (1, 1)
+    np.savez(tmp_path / "a.npz", x=PIXELS / 100, y=CLASSES)
+    np.testing.assert_allclose(
+        Images(path=tmp_path / "a.npz").items().values[..., 0], PIXELS / 100, rtol=1e-6
+    )
 
 
 def test_mistakes_are_named(folder, tmp_path_factory):

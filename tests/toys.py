@@ -212,6 +212,8 @@ class Mishap(cogloop.Probe):
             if self.once:
                 Path(self.trigger).unlink()
             if self.interrupt:
+                # A shell starts background jobs with Ctrl-C ignored.
+                signal.signal(signal.SIGINT, signal.default_int_handler)
                 signal.raise_signal(signal.SIGINT)
             os._exit(9)
         return {}

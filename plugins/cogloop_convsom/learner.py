@@ -130,7 +130,8 @@ class ConvSOM(SupervisedLearner):
         return sizes
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
-        network, state = self.network(inputs.values.shape[1:]), {}
+        network = self.network(inputs.values.shape[1:])
+        state: Arrays = {}
         for name, layer in self.learning_layers.items():
             own = layer.start(network.shape_below(name), len(inputs.classes), rng)
             state |= {f"{name}_{each}": values for each, values in own.items()}

@@ -67,6 +67,11 @@ class _ImageSet(Stimulus):
         if len(self.size) > 2:
             raise InputError("must be a height and a width, or one number for both", "size")
 
+    @property
+    def _sides(self) -> tuple[int, ...]:
+        """Height and width, if `size` gives them."""
+        return (self.size * 2)[:2]
+
     def _from_albums(self, albums: list[Album], files: list[Path]) -> Items:
         """From a training album and, perhaps, a test album."""
         if len(shapes := {album.pixels.shape[1:] for album in albums}) > 1:
@@ -94,7 +99,7 @@ class _ImageSet(Stimulus):
                 raise InputError(f"needs red, green and blue, not {values.shape[-1]} channels")
             values = pictures.in_grey(values)
         if self.size:
-            size = (self.size * 2)[:2]
+            size = self._sides
             image_arrays.check_size(len(values), (*size, values.shape[-1]))
             values = np.stack([pictures.resized(each, size) for each in values])
         return values
@@ -161,7 +166,7 @@ class Images(_ImageSet):
         paths, classes, held_out = (np.array(column) for column in zip(*found, strict=True))
         rows, held_out = self._chosen(classes, held_out)
         paths, classes = paths[rows].tolist(), classes[rows]
-        size = (self.size * 2)[:2] or Counter(map(pictures.measure, paths)).most_common(1)[0][0]
+        size = self._sides or Counter(map(pictures.measure, paths)).most_common(1)[0][0]
         with located("size"):
             image_arrays.check_size(len(paths), (*size, 1 if self.grey else 3))
         values = np.empty((len(paths), *size, 1), np.float32)

@@ -43,7 +43,7 @@ class Convolutional(MapLayer):
             raise InputError(
                 'a patch of one value has no contrast; set normalise = false, activity = "gaussian"'
             )
-        self.check_weights(features)
+        self.lattice.check_weights(features)
         return Shape(self.lattice.units, *places)
 
     def declare(self) -> Variables:

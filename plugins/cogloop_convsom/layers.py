@@ -100,7 +100,6 @@ class Pooling(Layer):
     def _regions(self, length: int) -> Array:
         if self.window is None:
             return np.ones((1, length), np.float32)
-        windows_in(length, self.window, self._stride)
         return _regions(length, self.window, self._stride, self.taper)
 
 

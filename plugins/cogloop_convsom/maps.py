@@ -7,11 +7,10 @@ from typing import Any, Literal, NamedTuple
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Block, InputError, Variable, Variables, component, parameter
+from cogloop import Array, Arrays, Block, Variable, Variables, component, parameter
 from cogloop_convsom.layers import Layer, Shape, Tensor
 from cogloop_som import Engine, Lattice, Map, Neighbourhood, Schedule
 
-MOST_WEIGHTS = 1 << 27
 IMAGES_SAMPLED = 2000
 """Enough for variety. Each must pass through all the layers below."""
 HITS = Variable("unit", help="competitions won in the latest epoch")
@@ -87,13 +86,6 @@ class MapLayer(LearningLayer):
 
     def stage_length(self, epochs: int | None) -> int:
         return self.epochs and (self.epochs if epochs is None else epochs)
-
-    def check_weights(self, features: int) -> None:
-        if self.lattice.units * features > MOST_WEIGHTS:
-            raise InputError(
-                f"{self.lattice.units:,} units by {features:,} inputs are more than the "
-                f"{MOST_WEIGHTS:,} weights that a map can have"
-            )
 
     def map(self, own: Arrays, engine: Engine) -> Map:
         """The map that its arrays make up. It shares their memory."""

@@ -40,7 +40,7 @@ class Top(MapLayer):
     )
 
     def shape_above(self, below: Shape) -> Shape:
-        self.check_weights(below.size)
+        self.lattice.check_weights(below.size)
         return Shape(self.lattice.units, 1, 1)
 
     def declare(self) -> Variables:

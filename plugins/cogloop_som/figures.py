@@ -28,7 +28,7 @@ from cogloop import (
     safe_name,
     unknown,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, allowed, literal, panels
 from cogloop_som.cells import Size, paint, panel_size, write
 
 if TYPE_CHECKING:
@@ -64,9 +64,7 @@ class MapFigure(Figure):
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         recorded = trace.children[safe_name(self.map)].to_dataset()
-        for name, wanted in self.where.items():
-            dim = safe_name(name)
-            recorded = recorded.isel({dim: among(recorded[dim].values, wanted, dim)})
+        recorded = recorded.sel(allowed(recorded, self.where))
         surveys = {}
         for title, labels in conditions(trace).items():
             if all(label in recorded[dim].values for dim, label in labels.items()):

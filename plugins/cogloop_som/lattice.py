@@ -5,7 +5,9 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from cogloop import Array
+from cogloop import Array, InputError
+
+MOST_WEIGHTS = 1 << 27
 
 
 @attrs.frozen(slots=False, cache_hash=True)
@@ -53,6 +55,13 @@ class Lattice:
     def rings(self) -> Array:
         """Each squared distance between units, once, in order. All occur from a corner."""
         return np.unique(self.squared_distance(np.array(0), np.arange(self.units)))
+
+    def check_weights(self, features: int) -> None:
+        if self.units * features > MOST_WEIGHTS:
+            raise InputError(
+                f"{self.units:,} units by {features:,} features are more than the "
+                f"{MOST_WEIGHTS:,} weights that a map can have"
+            )
 
     def squared_distance(self, a: Array, b: Array) -> Array:
         """Between the units a and b, which broadcast."""

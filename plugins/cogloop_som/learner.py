@@ -31,7 +31,6 @@ from cogloop_som.responses import DECLARED, DECLARED_WITH_TARGET, FROM_THE_WINNE
 from cogloop_som.schedule import Course, Schedule
 from cogloop_som.starts import Start, starting_label_weights, starting_weights
 
-MOST_WEIGHTS = 1 << 27
 MOST_CELLS_COPIED = 1 << 24
 
 
@@ -119,11 +118,7 @@ class SOM(SupervisedLearner):
             raise InputError(f"{features} features need as many gains, not {len(self.gains)}")
         if self.eta and self.target is None:
             raise InputError("eta weighs a label, so it needs a target")
-        if self.grid.units * features > MOST_WEIGHTS:
-            raise InputError(
-                f"{self.grid.units:,} units by {features:,} features are more than the "
-                f"{MOST_WEIGHTS:,} weights that a map can have"
-            )
+        self.grid.check_weights(features)
 
     @cached_property
     def grid(self) -> Lattice:

@@ -10,8 +10,7 @@ from cogloop_basics.curves import Curves
 from cogloop_basics.dots import Dots
 from cogloop_basics.heat_map import HeatMap
 from cogloop_basics.hierarchy import Hierarchy
-from cogloop_basics.images import MNIST, Images
-from cogloop_basics.leuven import Leuven
+from cogloop_basics.images.sets import MNIST, Images
 from cogloop_basics.mask import Mask
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
 from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
@@ -22,14 +21,18 @@ from cogloop_basics.shapes import Shapes
 from cogloop_basics.stopping import Habituation, Threshold
 from cogloop_basics.subtract import Subtract
 from cogloop_basics.summary import Summary
-from cogloop_basics.table import Table
+from cogloop_basics.tables.joining import JoinedLabel
+from cogloop_basics.tables.leuven import Leuven
+from cogloop_basics.tables.reading import TableFormat
+from cogloop_basics.tables.table import Table
 from cogloop_basics.taxonomy import Level, Taxonomy
 
 __all__ = [
     "MNIST", "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
     "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "Flatten", "Habituation",
-    "HeatMap", "Hierarchy", "Images", "Leuven", "Level", "Likelihood", "Luce", "Mask",
-    "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule", "Scatter", "Shapes",
+    "HeatMap", "Hierarchy", "Images", "JoinedLabel", "Leuven", "Level", "Likelihood", "Luce",
+    "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule", "Scatter", "Shapes",
     "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
-    "Summary", "Table", "Taxonomy", "Threshold", "TrialRecord", "UnitLength", "Value",
+    "Summary", "Table", "TableFormat", "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
+    "Value",
 ]  # fmt: skip

@@ -25,8 +25,8 @@ from cogloop import (
     safe_name,
     selection_of,
 )
-from cogloop_basics.columns import SheetFormat
-from cogloop_basics.table import Table
+from cogloop_basics.tables.reading import TableFormat
+from cogloop_basics.tables.table import Table
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -59,7 +59,7 @@ class Value(_OnValue):
 
 
 @component
-class _AgainstTable(SheetFormat, _OnValue):
+class _AgainstTable(TableFormat, _OnValue):
     path: Path = parameter(help="a table of people's data, with a row an observation")
     column: str = parameter(help="its column of observed values")
     match: dict[str, str] = parameter(
@@ -74,7 +74,7 @@ class _AgainstTable(SheetFormat, _OnValue):
 
     @cached_property
     def data(self) -> Items:
-        form = {name: getattr(self, name) for name in SheetFormat.__annotations__}
+        form = {name: getattr(self, name) for name in TableFormat.__annotations__}
         table = Table(path=self.path, labels=tuple(self.match), features=self._columns(), **form)
         return table.items()
 

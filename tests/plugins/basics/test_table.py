@@ -127,10 +127,10 @@ def test_what_is_ambiguous_is_asked_about(tmp_path, text, keys, message, remedy,
     ("text", "message"),
     [
         (CLEAN.replace("0.5", ""), r"line 3 \(item 'NA'\) has nothing under 'size'"),
-        (CLEAN.replace("0.5", "NaN"), "item 'NA' has nan for feature 'size'"),
-        (CLEAN.replace("0.5", "inf"), "item 'NA' has inf for feature 'size'"),
+        (CLEAN.replace("0.5", "NaN"), "line 3 .* has 'NaN' under 'size'.* missing = "),
+        (CLEAN.replace("0.5", "inf"), "line 3 .* has 'inf' under 'size'"),
         (CLEAN.replace("0.5", "0,5"), "line 3 has 5 cells, for 4 columns"),
-        (CLEAN.replace("NA,bird", "NA,"), "line 3 has nothing under 'class'"),
+        (CLEAN.replace("NA,bird", ",bird"), "line 3 has nothing under 'name'"),
         (CLEAN.replace("NA", "yak"), "more than one item is named 'yak'"),
         (CLEAN.replace("size", "fur"), "more than one feature is named 'fur'"),
         (CLEAN.replace("fur", ""), "column 3 has values but no name"),
@@ -189,7 +189,7 @@ def test_a_long_table_reads_as_the_wide_one(tmp_path):
         (LONG + "yak,mammal,fur,0", LONG_ROLES, "lines 2 and 8 both give 'fur' for 'yak'"),
         (LONG + "NA,fish,fur,0", LONG_ROLES, "lines 3 and 8 differ in the class of 'NA'"),
         (LONG + "NA,bird,Fur,0", LONG_ROLES, "trait has both 'fur' and 'Fur'"),
-        (LONG + "NA,bird,fur,", LONG_ROLES, "line 8 has nothing under 'share'"),
+        (LONG + "NA,bird,fur,", LONG_ROLES, "line 8 .* has nothing under 'share'"),
     ],
 )
 def test_what_is_wrong_with_a_long_table_is_named(tmp_path, text, keys, message):

@@ -13,12 +13,13 @@ from cogloop import (
     among,
     component,
     factorise,
+    listed,
     located,
     parameter,
 )
-from cogloop_basics import image_arrays, pictures
 from cogloop_basics.downloads import fetch
-from cogloop_basics.image_arrays import Album
+from cogloop_basics.images import archives, folders, pictures
+from cogloop_basics.images.archives import Album
 
 LABEL = "class"
 FULL_SCALES = (1, 255, 65535)
@@ -100,7 +101,7 @@ class _ImageSet(Stimulus):
             values = pictures.in_grey(values)
         if self.size:
             size = self._sides
-            image_arrays.check_size(len(values), (*size, values.shape[-1]))
+            archives.check_size(len(values), (*size, values.shape[-1]))
             values = np.stack([pictures.resized(each, size) for each in values])
         return values
 
@@ -118,7 +119,8 @@ class _ImageSet(Stimulus):
             held_out = np.arange(len(classes)) >= rows[-self.validation]
         if self.classes:
             with located("classes"):
-                rows = rows[among(classes[rows], self.classes, "class")]
+                wanted = (folders.composed(c) if isinstance(c, str) else c for c in self.classes)
+                rows = rows[among(classes[rows], tuple(wanted), "class")]
         kept = [
             rows[(classes[rows] == each) & (held_out[rows] == test)][:most]
             for each in np.unique(classes[rows])
@@ -141,7 +143,7 @@ class MNIST(_ImageSet):
             fetch(f"mnist/{name}", f"{MNIST_ADDRESS}/{name}", digest)
             for name, digest in MNIST_SHA256.items()
         ]
-        return self._from_albums(image_arrays.read_idx_albums(files), files)
+        return self._from_albums(archives.read_idx_albums(files), files)
 
 
 @component
@@ -152,23 +154,43 @@ class Images(_ImageSet):
         help="a folder of IDX files under MNIST's names, an npz, or a folder with a subfolder of "
         "pictures for each class"
     )
+    novel_classes: bool = parameter(
+        default=False, help="whether the test part may have classes that the training part lacks"
+    )
 
     def generate(self, rng: np.random.Generator) -> Items:
+        items = self._read()
+        if LABEL in items.labels and not (self.novel_classes or self.validation):
+            self._check_test_classes(items.labels[LABEL], items.held_out)
+        return items
+
+    def _check_test_classes(self, classes: Array, held_out: Array) -> None:
+        novel = np.setdiff1d(classes[held_out], classes[~held_out]).tolist()
+        if novel:
+            problem = (
+                "the test pictures lie in no class's folder; sort them as the training pictures are"
+                if novel == [""]
+                else f"the test part has the classes {listed(novel)}, which the training part lacks"
+            )
+            remedy = "If that is meant, say novel_classes = true"
+            raise InputError(f"{problem}. {remedy}", file=str(self.path))
+
+    def _read(self) -> Items:
         if self.path.is_file():
-            return self._from_albums(image_arrays.read_npz_albums(self.path), [self.path])
+            return self._from_albums(archives.read_npz_albums(self.path), [self.path])
         if not self.path.is_dir():
             raise InputError(f"there is no file or folder {self.path}", "path")
-        if files := image_arrays.idx_files(self.path):
-            return self._from_albums(image_arrays.read_idx_albums(files), files)
-        return self._from_pictures(pictures.pictures_in(self.path))
+        if files := archives.idx_files(self.path):
+            return self._from_albums(archives.read_idx_albums(files), files)
+        return self._from_pictures(folders.pictures_in(self.path))
 
-    def _from_pictures(self, found: list[pictures.Picture]) -> Items:
+    def _from_pictures(self, found: list[folders.Picture]) -> Items:
         paths, classes, held_out = (np.array(column) for column in zip(*found, strict=True))
         rows, held_out = self._chosen(classes, held_out)
         paths, classes = paths[rows].tolist(), classes[rows]
         size = self._sides or Counter(map(pictures.measure, paths)).most_common(1)[0][0]
         with located("size"):
-            image_arrays.check_size(len(paths), (*size, 1 if self.grey else 3))
+            archives.check_size(len(paths), (*size, 1 if self.grey else 3))
         values = np.empty((len(paths), *size, 1), np.float32)
         for row, path in enumerate(paths):
             pixels = pictures.read_picture(path, self.background)
@@ -178,8 +200,8 @@ class Images(_ImageSet):
             values[row] = pictures.resized(pixels, size)
         return Items(
             values,
-            names=[path.relative_to(self.path).as_posix() for path in paths],
-            labels={LABEL: classes} if classes[0] else {},
+            names=[folders.composed(path.relative_to(self.path).as_posix()) for path in paths],
+            labels={LABEL: classes} if any(classes) else {},
             held_out=held_out,
             files=tuple(paths),
         )

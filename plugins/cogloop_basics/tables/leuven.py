@@ -7,7 +7,7 @@ import numpy as np
 
 from cogloop import Items, Stimulus, component, parameter
 from cogloop_basics.downloads import fetch
-from cogloop_basics.table import Table
+from cogloop_basics.tables.table import Table
 
 # T. Mikula's English edition.
 ADDRESS = (

@@ -1,0 +1,1 @@
+"""Images: picture files, folders of them, and archives such as MNIST's."""

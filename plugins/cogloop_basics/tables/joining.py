@@ -1,0 +1,59 @@
+"""Labels that stand in another file, or in some of the rows of a long table."""
+
+from pathlib import Path
+from typing import Literal
+
+import attrs
+
+from cogloop import Array, InputError, component, parameter, unknown
+from cogloop_basics.tables.cells import as_label
+from cogloop_basics.tables.reading import TableFormat, named_file
+from cogloop_basics.tables.reshaping import one_for_each
+
+
+@component
+class JoinedLabel(TableFormat):
+    """A label that is looked up by each item's name."""
+
+    path: Path | None = parameter(default=None, help="the file; left out, the table's own")
+    item: str | None = parameter(
+        default=None, help="its column of item names; left out, as in the table"
+    )
+    column: str | None = parameter(
+        default=None, help="its column of values; left out, the one named like the label"
+    )
+    several: Literal["first"] | None = parameter(
+        default=None, help="needed only if an item has several values"
+    )
+    unlisted: Literal["blank"] | None = parameter(
+        default=None, help="needed only if another file does not list every item"
+    )
+
+    def look_up(
+        self, label: str, names: Array, table: TableFormat, path: Path, item: str | None
+    ) -> Array:
+        """The label of the items with these names, which `table` has read from `path`."""
+        item, column, reader = self.item or item, self.column or label, self
+        if item is None:
+            raise InputError("is missing: name the column of item names", "item")
+        if self.path is None:
+            shared = set(attrs.fields_dict(TableFormat)) - {"rows", "without_rows"}
+            reader = attrs.evolve(self, **{key: getattr(table, key) for key in shared})
+        frame = reader.read(self.path or path, [column], text=[item], required=[item])
+        if self.several:
+            frame[column] = frame.groupby(item)[column].transform("first")
+        wanted = [name.replace("\N{NO-BREAK SPACE}", " ") for name in names.astype(str).tolist()]
+        wanted = [name.lower() for name in wanted] if reader.label_case == "lower" else wanted
+        with named_file(self.path or path):
+            known = set(frame[item])
+            if (
+                self.path
+                and not self.unlisted
+                and (absent := [n for n in wanted if n not in known])
+            ):
+                raise InputError(
+                    f"{unknown('item', absent[0], sorted(known))}. To leave the label blank for "
+                    f'the items that are not listed ({len(absent)}), say unlisted = "blank"'
+                )
+            remedy = 'say several = "first" to take the first, or choose among them with rows'
+            return as_label(one_for_each(frame[item], frame[column], remedy).reindex(wanted))

@@ -11,13 +11,16 @@ from functools import cache
 from typing import Any, TypeVar
 
 from cogloop.errors import InputError
+from cogloop.quotas import core_quota
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")
 
 _thread_limit = ContextVar("thread_limit", default=0)
 _blas_lock = threading.Lock()
-_blas_holds: list[dict[Any, int]] = []
+_blas_holders: list[int] = []
+"""The threads that are within `one_blas_thread`, once for each time that they have entered it."""
+_blas_counts_before: dict[Any, int] = {}
 
 
 def thread_count() -> int:
@@ -25,8 +28,7 @@ def thread_count() -> int:
     if limit := _thread_limit.get():
         return limit
     if not (given := os.environ.get("COGLOOP_THREADS")):
-        affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        return core_quota()
     if not given.isdecimal() or int(given) < 1:
         raise InputError(f"COGLOOP_THREADS must be a whole number, at least 1, not {given!r}")
     return int(given)
@@ -35,12 +37,15 @@ def thread_count() -> int:
 def map_tiles(work: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator[Result]:
     """Work on tiles in threads, and give the results in order, with only a few held at a time.
 
-    Cut tiles by the data's shape alone and reduce them in order: the number of threads then
-    changes nothing. `work` should release the GIL, as `jit` functions and BLAS do.
+    If the data's shape alone decides how it is cut into tiles, and their results are summed in
+    order, the number of threads cannot change a result. `work` should release the GIL, as `jit`
+    functions and BLAS do.
     """
     if len(tiles) <= 1 or (threads := min(thread_count(), len(tiles))) == 1:
         yield from map(work, tiles)
         return
+    if threading.get_ident() in _blas_holders:
+        work = one_blas_thread()(work)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for tile in tiles:
@@ -63,23 +68,31 @@ def limited_threads(count: int) -> Iterator[None]:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread: it rounds differently with each number of threads."""
-    # The setting is the process's, so whichever thread leaves last restores the first value.
+    # Some libraries keep a setting for each thread, so each thread lowers it. Others keep one for
+    # the process, so only the last thread to leave restores it.
+    holder = threading.get_ident()
     with _blas_lock:
-        _blas_holds.append({} if _blas_holds else _lower_blas_threads())
+        if holder not in _blas_holders:
+            for library in _blas_libraries():
+                if (count := library.num_threads) != 1:
+                    _blas_counts_before.setdefault(library, count)
+                    _set_blas_threads(library, 1)
+        _blas_holders.append(holder)
     try:
         yield
     finally:
         with _blas_lock:
-            for library, count in _blas_holds.pop().items():
-                library.set_num_threads(count)
+            _blas_holders.remove(holder)
+            while _blas_counts_before and not _blas_holders:
+                _set_blas_threads(*_blas_counts_before.popitem())
 
 
-def _lower_blas_threads() -> dict[Any, int]:
-    """Set each library to one thread, and give the counts of those that had more."""
-    counts = {each: count for each in _blas_libraries() if (count := each.num_threads) != 1}
-    for library in counts:
-        library.set_num_threads(1)
-    return counts
+def _set_blas_threads(library: Any, count: int) -> None:
+    # threadpoolctl gives OpenBLAS to the first thread that sets it, and ignores all others.
+    release = getattr(library, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    library.set_num_threads(count)
+    release(force=True)
 
 
 @cache

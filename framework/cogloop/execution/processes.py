@@ -11,6 +11,7 @@ import psutil
 from cogloop.execution.job import Checkpoints, Job
 from cogloop.execution.workers import Batch, Workers, collect_rarely, run_batch
 from cogloop.item_cache import ItemCache
+from cogloop.quotas import memory_quota
 from cogloop.scenario.plan import Plan
 from cogloop.threads import thread_count
 
@@ -67,7 +68,8 @@ def affordable() -> int:
         peak = psutil.Process().memory_info()._asdict()["peak_wset"]
     else:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
-    return min(thread_count(), int(psutil.virtual_memory().available // peak))
+    free = min(psutil.virtual_memory().available, memory_quota() - peak)
+    return min(thread_count(), int(free // peak))
 
 
 def _start(parent: int) -> None:

@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,6 @@ from cogloop import (
     Array,
     Arrays,
     Block,
-    InputError,
     Inputs,
     Items,
     Stage,
@@ -22,6 +20,7 @@ from cogloop import (
     component,
     parameter,
 )
+from cogloop_basics.devices import load_tensorflow, require_tensorflow
 
 Tensors: TypeAlias = Mapping[str, Any]
 
@@ -62,8 +61,7 @@ class Classifier(SupervisedLearner):
 
     def loss(self, state: Tensors, layers: Tensors, targets: Any) -> Any:
         """Of each trial."""
-        import tensorflow as tf
-
+        tf = load_tensorflow()
         return tf.nn.sparse_softmax_cross_entropy_with_logits(targets, layers["logits"])
 
     def declare_state(self) -> Variables:
@@ -73,11 +71,7 @@ class Classifier(SupervisedLearner):
         return {**self.declare_layers(), **VERDICT}
 
     def check(self, items: Items) -> None:
-        if find_spec("tensorflow") is None:
-            name = type(self).__name__
-            raise InputError(
-                f'{name} needs TensorFlow; in the cogloop folder, run pip install ".[tensorflow]"'
-            )
+        require_tensorflow(type(self).__name__)
         super().check(items)
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:

@@ -17,6 +17,7 @@ from cogloop import (
     parameter,
 )
 from cogloop_backprop.classifier import VERDICT, Classifier, Tensors, glorot
+from cogloop_basics.devices import load_tensorflow
 
 MOST_WEIGHTS = 1 << 27
 
@@ -96,8 +97,7 @@ class ConvNet(Classifier):
         return weights
 
     def forward(self, weights: Tensors, tokens: Any) -> Tensors:
-        import tensorflow as tf
-
+        tf = load_tensorflow()
         layers, below = {}, tf.reshape(tokens, (*tokens.shape[:3], -1))
         for name in self._convolutions:
             sums = tf.nn.conv2d(below, weights[f"{name}_weights"], 1, "SAME")
@@ -151,8 +151,7 @@ class DescribingConvNet(ConvNet):
         return {**super().start(inputs, rng), "words": self._words(inputs)}
 
     def forward(self, weights: Tensors, tokens: Any) -> Tensors:
-        import tensorflow as tf
-
+        tf = load_tensorflow()
         layers = dict(super().forward(weights, tokens))
         evidence = layers["logits"]
         by_word = tf.gather(evidence, weights["words"], axis=1)
@@ -161,8 +160,7 @@ class DescribingConvNet(ConvNet):
         return layers | {"evidence": evidence, "outputs": tf.sigmoid(evidence), "logits": logits}
 
     def loss(self, state: Tensors, layers: Tensors, targets: Any) -> Any:
-        import tensorflow as tf
-
+        tf = load_tensorflow()
         words = tf.one_hot(tf.gather(state["words"], targets), layers["evidence"].shape[1])
         errors = tf.nn.sigmoid_cross_entropy_with_logits(
             tf.reduce_max(words, 1), layers["evidence"]

@@ -1,6 +1,5 @@
 """Gradient descent in TensorFlow. A compiled step takes the state's arrays and gives new ones."""
 
-import os
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -9,10 +8,9 @@ import numpy as np
 
 from cogloop import Arrays, Block
 from cogloop_backprop.classifier import ADAM, Classifier, Tensors
+from cogloop_basics.devices import load_tensorflow
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # It would print notices over the progress bar.
-
-import tensorflow as tf
+tf = load_tensorflow()
 
 # Kingma and Ba's (2015) settings.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8

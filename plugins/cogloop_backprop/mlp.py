@@ -14,6 +14,7 @@ from cogloop import (
     parameter,
 )
 from cogloop_backprop.classifier import Classifier, Tensors, glorot
+from cogloop_basics.devices import load_tensorflow
 
 
 @component
@@ -56,8 +57,7 @@ class MLP(Classifier):
         }
 
     def forward(self, weights: Tensors, tokens: Any) -> Tensors:
-        import tensorflow as tf
-
+        tf = load_tensorflow()
         hidden = tf.sigmoid(tokens @ tf.transpose(weights["weights"]) + weights["bias"])
         logits = hidden @ tf.transpose(weights["output_weights"]) + weights["output_bias"]
         return {"activity": hidden, "logits": logits}

@@ -4,15 +4,13 @@ The device works in single precision on centred tokens. Where rounding leaves a 
 CPU's exact search decides, so both engines give the same winners for the same weights.
 """
 
-import os
 from collections.abc import Iterator
-from functools import cache
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, InputError, component, parameter
+from cogloop import Array, component, parameter
+from cogloop_basics.devices import load_keras, require_tensorflow
 from cogloop_som.engine import CPU, tiles
 from cogloop_som.metric import Metric, Teaching
 
@@ -57,15 +55,11 @@ class TensorFlow(CPU):
     )
 
     def check(self) -> None:
-        if find_spec("keras") is None:
-            raise InputError(
-                "the engine needs TensorFlow; in the cogloop folder, run "
-                'pip install ".[tensorflow]"'
-            )
+        require_tensorflow("the engine", "keras")
 
     @property
     def ops(self) -> Any:
-        return _keras().ops
+        return load_keras().ops
 
     def to_numpy(self, tensor: Any) -> Array:
         return np.asarray(self.ops.convert_to_numpy(tensor))
@@ -155,23 +149,3 @@ def _centred(tokens: Array, centre: Array) -> Array:
 def _single(values: Any) -> Array:
     with np.errstate(over="ignore"):  # What overflows is in doubt.
         return np.asarray(values, np.float32)
-
-
-@cache
-def _keras() -> Any:
-    # Several workers may share a GPU, and notices would be printed over the progress bar.
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    import keras
-
-    # Recent GPUs would multiply with 10 bits of precision, and the doubt allows only for 23.
-    if keras.backend.backend() == "tensorflow":
-        import tensorflow as tf
-
-        tf.config.experimental.enable_tensor_float_32_execution(False)
-    elif keras.backend.backend() == "jax":
-        import jax
-
-        jax.config.update("jax_default_matmul_precision", "highest")
-    return keras

@@ -98,6 +98,6 @@ def test_probes_change_nothing_and_trials_answer_before_they_teach():
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr("cogloop_backprop.classifier.find_spec", lambda name: None)
+    monkeypatch.setattr("cogloop_basics.devices.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r'pip install "\.\[tensorflow\]"'):
         train(MLP(), 1)

@@ -67,6 +67,6 @@ def test_only_the_tokens_that_were_held_use_the_devices_copy():
 
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("cogloop_som.accelerator.find_spec", lambda name: None)
+    monkeypatch.setattr("cogloop_basics.devices.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"\[tensorflow\]"):
         cogloop.train(SOM(engine="tensorflow"), np.eye(3))

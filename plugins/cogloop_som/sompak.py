@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import math
 import re
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -41,7 +43,9 @@ LATTICES = {"rect": "rect", "hexa": "hex"}
 NEIGHBOURHOODS = {"gaussian": "gaussian", "bubble": "bubble", "cutgauss": "cut-gaussian"}
 # SOM_PAK takes these for comments. The first is SOM Toolbox's line of feature names; the second
 # keeps their spaces, so that a codebook still fits the table that it was trained on.
-NAMES, QUOTED_NAMES, TOROIDAL = "#n", "#quoted", "#toroidal"
+NAMES, QUOTED_NAMES, TOROIDAL, CUT = "#n", "#quoted", "#toroidal", "#cutgauss"
+LONGEST_LINE = 9_998
+"""In bytes. SOM_PAK 3.1 has room for 10,000, with the line's end."""
 
 
 class Contents(NamedTuple):
@@ -88,13 +92,14 @@ def read_data(path: str | PathLike[str]) -> pd.DataFrame:
     return frame.set_index(list(levels), append=True) if levels else frame
 
 
-def write_data(items: Any, path: str | PathLike[str]) -> None:
+def write_data(items: Any, path: str | PathLike[str], *, long_lines: bool = False) -> None:
     """Write an array, DataFrame or DataArray. Text names and labels follow each vector."""
     checked, values = _with_gaps(items)
     if values.ndim != 2:
         raise InputError(f"SOM_PAK takes vectors, not items of shape {values.shape[1:]}")
     names = [checked.names] if checked.names.dtype.kind == "U" else []
-    _write(Path(path), [], checked.features, values, [*names, *checked.labels.values()])
+    labels = [*names, *checked.labels.values()]
+    _write(Path(path), [], checked.features, values, labels, [], long_lines)
 
 
 def read_codebook(path: str | PathLike[str]) -> Model:
@@ -124,14 +129,15 @@ def read_codebook(path: str | PathLike[str]) -> Model:
     )
 
 
-def write_codebook(model: Model, path: str | PathLike[str]) -> None:
+def write_codebook(model: Model, path: str | PathLike[str], *, long_lines: bool = False) -> None:
     """Write a map's weights. If it has a target, each unit is labelled with its strongest class."""
     som, state = as_som(model.learner), model.arrays
-    words = {ours: theirs for theirs, ours in (LATTICES | NEIGHBOURHOODS).items()}
-    header = [words[som.lattice], str(som.cols), str(som.rows), words[som.neighbourhood]]
+    lattice = {ours: theirs for theirs, ours in LATTICES.items()}[som.lattice]
+    cut = som.neighbourhood == "cut-gaussian"  # SOM_PAK lacks it, so it travels in a comment.
+    header = [lattice, str(som.cols), str(som.rows), "gaussian" if cut else som.neighbourhood]
     labels = [model.classes[state["label_weights"].argmax(axis=1)]] if som.target else []
-    comments = [TOROIDAL] if som.toroidal else []
-    _write(Path(path), header, model.features, state["weights"], labels, comments)
+    comments = [TOROIDAL] * som.toroidal + [CUT] * cut
+    _write(Path(path), header, model.features, state["weights"], labels, comments, long_lines)
 
 
 def _with_gaps(data: Any) -> tuple[Items, Array]:
@@ -159,7 +165,7 @@ def _described(contents: Contents) -> SOM:
                 rows=int(rows),
                 cols=int(cols),
                 lattice=LATTICES[lattice],
-                neighbourhood=NEIGHBOURHOODS[shape],
+                neighbourhood=NEIGHBOURHOODS["cutgauss" if CUT in contents.comments else shape],
                 toroidal=TOROIDAL in contents.comments,
             )
     given = " ".join(contents.header)
@@ -179,12 +185,13 @@ def _read(path: Path) -> Contents:
 
 def _parse(lines: Iterable[str]) -> Contents:
     header: list[str] = []
-    comments, vectors, labels = {}, [], []
+    comments: dict[str, list[str]] = {}
+    vectors, labels = [], []
     for number, words in enumerate(map(str.split, lines), start=1):
         if not words:
             continue
         if words[0].startswith("#"):
-            comments[words[0]] = words[1:]
+            comments.setdefault(words[0], []).extend(words[1:])
         elif header:
             vectors.append(_vector(words, int(header[0]), number))
             labels.append(words[int(header[0]) :])
@@ -215,18 +222,46 @@ def _write(
     features: Array,
     values: Array,
     labels: Sequence[Array],
-    comments: Sequence[str] = (),
+    comments: Sequence[str],
+    long_lines: bool,
 ) -> None:
-    names = [" ".join([NAMES, *map(_word, features)])] if features.dtype.kind == "U" else []
-    if names and any(name != _word(name) for name in features):
-        names.append(" ".join([QUOTED_NAMES, *map(quote, features)]))
+    room = sys.maxsize if long_lines else LONGEST_LINE
+    lines = [" ".join([str(values.shape[1]), *header])]
+    if features.dtype.kind == "U":
+        lines += _comment(NAMES, map(_word, features), room)
+        if any(name != _word(name) for name in features):
+            lines += _comment(QUOTED_NAMES, map(quote, features), room)
+    lines += comments
+    lines += (_line(vector, words, room) for vector, *words in zip(values, *labels, strict=True))
+    if (longest := max(len(line.encode()) for line in lines)) > room:
+        raise InputError(
+            f"{len(features):,} features need lines of {longest:,} characters, and SOM_PAK reads "
+            f"at most {room:,}; long_lines=True writes a file for cogloop or SOM Toolbox",
+            file=str(path),
+        )
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        print(" ".join([str(values.shape[1]), *header]), *names, *comments, sep="\n", file=file)
-        for vector, *words in zip(values, *labels, strict=True):
-            cells = " ".join(map(repr, vector.tolist())).replace("nan", "x")
-            while words and not str(words[-1]):
-                words.pop()
-            print(cells, *map(_word, words), file=file)
+        print(*lines, sep="\n", file=file)
+
+
+def _comment(mark: str, words: Iterable[str], room: int) -> list[str]:
+    text = " ".join(words)
+    if len(f"{mark} {text}".encode()) <= room:
+        return [f"{mark} {text}"]
+    # A character takes at most 4 bytes.
+    parts = textwrap.wrap(text, room // 5, break_long_words=False, break_on_hyphens=False)
+    return [f"{mark} {part}" for part in parts]
+
+
+def _line(vector: Array, labels: list[Any], room: int) -> str:
+    """Values are exact if there is room. If not, they have six digits, as SOM_PAK's own do."""
+    while labels and not str(labels[-1]):
+        labels.pop()
+    for style in ("", "g"):
+        cells = " ".join(format(value, style) for value in vector.tolist()).replace("nan", "x")
+        line = " ".join([cells, *map(_word, labels)])
+        if len(line.encode()) <= room:
+            break
+    return line
 
 
 def _word(text: object) -> str:

@@ -50,7 +50,7 @@ def test_a_codebook_gives_columns_before_rows_and_comes_back_as_the_same_map(tmp
     again = read_codebook(tmp_path / "a.cod")
     assert again.learner == som.changed(target="label")
     np.testing.assert_array_equal(again.state["weights"], model.state["weights"])
-    said = [each.classes[each.respond(tokens)["prediction"]] for each in (model, again)]
+    said = [each.respond(tokens)["prediction"] for each in (model, again)]
     np.testing.assert_array_equal(*said)
 
 
@@ -88,3 +88,26 @@ def test_som_paks_own_files(real_data):
     weights = np.loadtxt(folder / "animal.fin_map", skiprows=1)
     np.testing.assert_array_equal(given["winner"], cdist(animals, weights).argmin(axis=1))
     assert given["label"].values[:2].tolist() == ["Dove", "Chicken"]
+
+
+def test_a_wide_codebook_with_a_cut_gaussian_keeps_to_what_som_pak_reads(tmp_path):
+    columns = [f"a rather long name für {number}" for number in range(784)]
+    items = pd.DataFrame(np.random.default_rng(0).random((9, 784)), columns=columns)
+    model = cogloop.train(SOM(rows=2, cols=2, neighbourhood="cut-gaussian"), items, epochs=1)
+    write_codebook(model, path := tmp_path / "a.cod")
+    lines = path.read_bytes().splitlines()
+    assert lines[0] == b"784 rect 2 2 gaussian"
+    assert max(map(len, lines)) < 9_999
+    again = read_codebook(path)
+    assert (again.learner, again.features.tolist()) == (model.learner, columns)
+    np.testing.assert_allclose(again.state["weights"], model.state["weights"], rtol=5e-6)
+
+
+def test_lines_too_long_for_som_pak_are_written_only_on_request(tmp_path):
+    values = np.random.default_rng(0).random((2, 3000))
+    (path := tmp_path / "a.dat").write_text("kept")
+    with pytest.raises(InputError, match=r"3,000 features .* long_lines=True"):
+        write_data(values, path)
+    assert path.read_text() == "kept"
+    write_data(values, path, long_lines=True)
+    np.testing.assert_array_equal(read_data(path), values)

@@ -49,10 +49,10 @@ def test_topics_run_one_by_one_give_the_whole_page(cli, monkeypatch):
     assert "Not run: a/first." in page_after("b")
     page = page_after("a")
     assert claims_of(page) == {
-        "a/first": [[AWKWARD, "Table 4", "20", "within 0", "20", "holds"]],
-        "b/second": [["More", "", "21", "within 0", "20", "differs"]],
+        "a/first": [[AWKWARD, "Table 4", "20", "within 0", "20 (1 seed)", "", "holds"]],
+        "b/second": [["More", "ours", "21", "within 0", "20 (1 seed)", "", "differs"]],
     }
-    for line in ("| all | | 2 | 1 | 1 | 0 | 0 |", "- **More**: No"):
+    for line in ("| all | | 1 of 1 | 0 of 1 | 0 |", "- **More**: No"):
         assert line in page.splitlines()
     assert page_after("--resume") == page
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, join, safe_name
 from cogloop.compiled import EpisodeKernel, jit, tight
-from cogloop.convert import as_items
+from cogloop.convert import as_items, as_label
 from cogloop.errors import (
     CogloopError,
     InputError,
@@ -16,6 +16,7 @@ from cogloop.errors import (
     unknown,
     unless_damaged,
 )
+from cogloop.fingerprint.files import sha256
 from cogloop.hooks import hook
 from cogloop.interfaces.analysis import (
     Analysis,
@@ -33,14 +34,14 @@ from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibitio
 from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
 from cogloop.interfaces.probe import Moment, Probe, StoppingRule, Trials
 from cogloop.interfaces.stimulus import Stimulus, Transform
-from cogloop.item_cache import sha256
-from cogloop.items import Items, Where, among
+from cogloop.items import Items
 from cogloop.model import Model, load
+from cogloop.names import Where, align, among, is_blank, names_along
 from cogloop.phases import Phase
 from cogloop.plugin_file import register_file
 from cogloop.registry import register
 from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
-from cogloop.results.selection import selection_of
+from cogloop.results.selection import selected, selection_of
 from cogloop.scenario.document import Scenario
 from cogloop.spec import Component, Spec, component, parameter
 from cogloop.threads import map_tiles, one_blas_thread, thread_count
@@ -57,7 +58,8 @@ __all__ = [
     "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Objective", "Phase",
     "PluginError", "Probe", "RunError", "Scenario", "Score", "Spec", "Stage", "Stimulus",
     "StoppingRule", "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables",
-    "Where", "among", "as_items", "check_dims", "check_selection", "component", "conditions",
+    "Where", "align", "as_label", "is_blank", "names_along", "selected",
+    "among", "as_items", "check_dims", "check_selection", "component", "conditions",
     "draw", "factorise", "figures", "find", "fit", "groups_of", "hook", "jit", "join", "listed",
     "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register",
     "register_file", "run", "safe_name", "scenario_of", "selection_of", "sha256", "split_value",

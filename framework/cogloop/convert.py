@@ -5,15 +5,17 @@ from typing import Any
 import attrs
 import numpy as np
 
+from cogloop.arrays import Array
 from cogloop.errors import InputError
-from cogloop.items import Items, repeated
+from cogloop.items import Items
+from cogloop.names import align, as_names, names_along, repeated
 
 
-def as_items(data: Any) -> Items:
-    """Checked items from an array, a DataFrame or a DataArray, with a row an item.
+def as_items(data: Any, *, allow_missing: bool = False) -> Items:
+    """Checked items from an array, a sparse matrix, a DataFrame or a DataArray.
 
-    A DataFrame's index names the items, and further levels of it are labels. A DataArray's
-    coordinates along its `item` dimension, or else its first, do the same.
+    Each row is an item. A DataFrame's index names the items, and further levels of it are labels.
+    A DataArray's coordinates along its `item` dimension, or else its first, do the same.
     """
     if isinstance(data, Items):
         items = data
@@ -28,9 +30,18 @@ def as_items(data: Any) -> Items:
     if len(repeated(items.names)):
         # Repeated names, as in a list of trials, say what kind of thing each row is.
         labels = {"name": items.names, **items.labels}
-        items = attrs.evolve(items, names=np.arange(len(items)), labels=labels)
-    items.check()
+        items = attrs.evolve(items, names=None, labels=labels)
+    items.check(allow_missing=allow_missing)
     return items
+
+
+def as_label(values: Any, items: Items) -> Array:
+    """A value for each item: by name if both they and the items have names, else by position."""
+    if np.ndim(values) != 1:
+        raise InputError(f"needs one value for each item, not the shape {np.shape(values)}")
+    names = items.names if items.named else items.labels.get("name")
+    rows = align(names_along(values, 0), names, "item")
+    return as_names(values) if rows is None else as_names(values)[rows]
 
 
 def _from_frame(frame: Any) -> Items:
@@ -57,8 +68,8 @@ def _from_data_array(array: Any) -> Items:
     array = array.transpose(along, ...)
     return Items(
         array.values,
-        names=array[along].values,
-        features=array[array.dims[-1]].values,
+        names=names_along(array, 0),
+        features=names_along(array, -1),
         labels={
             str(name): coordinate.values
             for name, coordinate in array.coords.items()

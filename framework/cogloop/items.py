@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 
 from cogloop.arrays import Array, Arrays, factorise, read_only, safe_name
 from cogloop.errors import InputError, listed, unknown
+from cogloop.names import Where, among, as_names, repeated
 
-Label: TypeAlias = bool | int | float | str
-Where: TypeAlias = dict[str, Label | tuple[Label, ...]]
 Part: TypeAlias = Literal["all", "train", "test", "prototypes"]
+
+NO_NAMES = np.arange(0)
 
 
 def _numbers(values: ArrayLike) -> Array:
     try:
-        array = np.asarray(values)
+        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         if array.dtype.kind not in "biufc":
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
@@ -31,13 +32,12 @@ def _numbers(values: ArrayLike) -> Array:
     return read_only(array)
 
 
-def _names(values: ArrayLike) -> Array:
-    array = np.asarray(values)
-    return read_only(array.astype(str) if array.dtype.kind not in "biufU" else array)
+def _names(values: ArrayLike | None) -> Array:
+    return NO_NAMES if values is None else as_names(values)
 
 
 def _labels(labels: Mapping[str, ArrayLike]) -> Arrays:
-    renamed = {safe_name(name): _names(values) for name, values in labels.items()}
+    renamed = {safe_name(name): as_names(values) for name, values in labels.items()}
     if len(renamed) < len(labels):
         raise InputError(f"the labels {listed(labels)} must differ by more than punctuation")
     return renamed
@@ -48,9 +48,12 @@ class Items:
     """Vectors or images. Items and features without names are numbered from 0."""
 
     values: Array = attrs.field(converter=_numbers)
-    names: Array = attrs.field(kw_only=True, converter=_names)
-    features: Array = attrs.field(kw_only=True, converter=_names)
+    names: Array = attrs.field(kw_only=True, default=None, converter=_names)
+    features: Array = attrs.field(kw_only=True, default=None, converter=_names)
     """Names along the last axis."""
+    named: bool = attrs.field(kw_only=True, default=True)
+    features_named: bool = attrs.field(kw_only=True, default=True)
+    """False for the numbers that stand in for names, which align with nothing."""
     labels: Arrays = attrs.field(kw_only=True, factory=dict, converter=_labels)
     dims: tuple[str, ...] = attrs.field(kw_only=True)
     """The dimensions of one item."""
@@ -62,14 +65,8 @@ class Items:
     """What the items were drawn from. A label that does not apply to a prototype is empty."""
     files: tuple[Path, ...] = attrs.field(kw_only=True, default=())
     """The files that were read, whose hashes go into the trace."""
-
-    @names.default
-    def _number_items(self) -> Array:
-        return np.arange(len(self.values))
-
-    @features.default
-    def _number_features(self) -> Array:
-        return np.arange(self.values.shape[-1])
+    untransformed: "Items | None" = attrs.field(kw_only=True, default=None)
+    """The items as they were read, so that a message can quote the file's own value."""
 
     @dims.default
     def _usual_dims(self) -> tuple[str, ...]:
@@ -82,6 +79,10 @@ class Items:
         return np.zeros(len(self.values), dtype=bool)
 
     def __attrs_post_init__(self) -> None:
+        for names, flag, axis in (("names", "named", 0), ("features", "features_named", -1)):
+            if getattr(self, names) is NO_NAMES:
+                object.__setattr__(self, names, np.arange(self.values.shape[axis]))
+                object.__setattr__(self, flag, False)
         object.__setattr__(self, "has_parts", self.has_parts or bool(self.held_out.any()))
         if len(self.dims) != self.values.ndim - 1 or len(self.features) != self.values.shape[-1]:
             raise InputError(f"the dims or features do not fit the shape {self.values.shape}")
@@ -111,7 +112,13 @@ class Items:
 
     @cached_property
     def span(self) -> tuple[float, float]:
-        return float(self.values.min()), float(self.values.max())
+        """The lowest and highest of the values that are not missing."""
+        return float(np.fmin.reduce(self.values, None)), float(np.fmax.reduce(self.values, None))
+
+    @cached_property
+    def complete(self) -> bool:
+        """Whether no value is missing (NaN)."""
+        return self.values.dtype.kind != "f" or not np.isnan(self.values.min())
 
     def label(self, name: str) -> Array:
         """Each item's value of a label; "item" gives the names."""
@@ -159,13 +166,20 @@ class Items:
             names=self.names[rows],
             labels={name: values[rows] for name, values in self.labels.items()},
             held_out=self.held_out[rows],
+            untransformed=None,
         )
 
     def locate(self, faulty: Array) -> str:
         """Name the first cell that a mask over the values marks, with its value."""
         cell = np.unravel_index(faulty.argmax(), faulty.shape)
         item, feature = self.names[cell[0]].item(), self.features[cell[-1]].item()
-        return f"item {item!r} has {self.values[cell]:g} for feature {feature!r}"
+        read = self.untransformed or self
+        if read.values.shape != self.values.shape:
+            read = self
+        place = f"data row {item + 1}" if self.files and not self.named else f"item {item!r}"
+        place += f" in {self.files[0].name}" if len(self.files) == 1 else ""
+        became = "" if read is self else f", which the transforms make {self.values[cell]:g}"
+        return f"{place} has {read.values[cell]:g} for feature {feature!r}{became}"
 
     def require_vectors(self, taker: str) -> None:
         if self.values.ndim != 2:
@@ -181,32 +195,11 @@ class Items:
                 f"{self.values.shape[1:]}"
             )
 
-    def check(self) -> None:
+    def check(self, *, allow_missing: bool = False) -> None:
         """Refuse cells that are not finite, and names that are not unique."""
-        if not np.isfinite(self.span).all():
-            raise InputError(f"{self.locate(~np.isfinite(self.values))}; every cell needs a number")
+        if np.isinf(self.span).any() or not (self.complete or allow_missing):
+            faulty = np.isinf(self.values) if allow_missing else ~np.isfinite(self.values)
+            raise InputError(f"{self.locate(faulty)}; every cell needs a number")
         for what, names in (("item", self.names), ("feature", self.features)):
             if len(twins := repeated(names)):
                 raise InputError(f"more than one {what} is named {twins[0].item()!r}")
-
-
-def repeated(names: Array) -> Array:
-    ordered = np.sort(names)
-    twins: Array = ordered[1:][ordered[1:] == ordered[:-1]]
-    return twins
-
-
-def among(values: Array, wanted: Any, name: str) -> Array:
-    """Which values are among those wanted. Asking for one that never occurs is a mistake."""
-    matches = np.zeros(values.shape, dtype=bool)
-    for each in wanted if isinstance(wanted, tuple) else (wanted,):
-        found = values == each if values.dtype.kind != "U" else values == label_text(each)
-        if not found.any():
-            raise InputError(unknown(name, each, dict.fromkeys(values.ravel().tolist())))
-        matches |= found
-    return matches
-
-
-def label_text(value: Label) -> str:
-    """A label as text, spelt as in a scenario file."""
-    return str(value).lower() if isinstance(value, bool) else str(value)

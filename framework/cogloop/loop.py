@@ -16,7 +16,7 @@ from cogloop.interfaces.probe import Probe, Trials
 from cogloop.interfaces.stimulus import Stimulus
 from cogloop.items import Items
 from cogloop.model import Model, block_length
-from cogloop.phases import Phase
+from cogloop.phases import Phase, taught_classes
 from cogloop.registry import registry
 from cogloop.sampler import Clock, Sampler
 from cogloop.streams import stream
@@ -48,7 +48,10 @@ class Simulation:
             arrays={},
             shape=items.values.shape[1:],
             features=items.features,
-            classes=items.classes(self.target)[0] if self.target else np.arange(0),
+            features_named=items.features_named,
+            classes=taught_classes(items, self.target, phases.values())
+            if self.target
+            else np.arange(0),
             seed=seed,
         )
         self.samplers = {

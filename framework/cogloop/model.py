@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from zipfile import is_zipfile
 
 import attrs
 import numpy as np
@@ -17,9 +16,10 @@ from cogloop.convert import as_items
 from cogloop.errors import InputError, PluginError, listed, located, unknown, unless_damaged
 from cogloop.interfaces.block import Block, Inputs
 from cogloop.interfaces.inhibition import Inhibition
-from cogloop.interfaces.learner import Learner
+from cogloop.interfaces.learner import Learner, SupervisedLearner
 from cogloop.items import Items
-from cogloop.packing import pack, unpack
+from cogloop.names import align, is_count
+from cogloop.packing import pack
 from cogloop.spec import Origin, conform, to_table
 from cogloop.streams import stream
 from cogloop.threads import one_blas_thread
@@ -49,8 +49,13 @@ class Model:
     shape: tuple[int, ...]
     """The shape of one item."""
     features: Array
+    features_named: bool = attrs.field()
     classes: Array
     seed: int
+
+    @features_named.default
+    def _not_numbered(self) -> bool:
+        return not is_count(self.features)
 
     def __repr__(self) -> str:
         lines = [f"Model (seed {self.seed})", f"  {self.learner}", f"  {self.inhibition}"]
@@ -66,6 +71,12 @@ class Model:
         """A labelled copy of what has been learned."""
         return self._labelled(self.arrays, self.learner.declare_state(), {}).copy(deep=True)
 
+    @property
+    def axes(self) -> Arrays:
+        """The names along each dimension of its arrays that has names."""
+        features = self.learner.feature_dims if self.features_named else ()
+        return dict.fromkeys(features, self.features) | {"target": self.classes}
+
     def respond(self, items: Any, *names: str) -> xr.Dataset:
         """The responses to some items (those named, or the usual ones), without learning."""
         items = self.accept(items)
@@ -79,7 +90,14 @@ class Model:
             raise InputError(f"the label {listed(taken)} has the name of a response; rename it")
         with one_blas_thread():
             responses = self.responses(items.values, variables)
-        return self._labelled(responses, variables, items.coordinates)
+        by_item = {n: v for n, v in items.coordinates.items() if n != "item" or items.named}
+        return self._labelled(self.with_classes(responses), variables, by_item)
+
+    def with_classes(self, responses: Arrays) -> Arrays:
+        """Responses as users get them: `prediction` is the class itself, and not its index."""
+        if "prediction" not in responses or not isinstance(self.learner, SupervisedLearner):
+            return responses
+        return responses | {"prediction": self.classes[responses["prediction"]]}
 
     def responses(self, tokens: Array, names: Iterable[str]) -> Arrays:
         """`respond` for plugins: plain arrays in and out, and no checks on the tokens."""
@@ -114,17 +132,15 @@ class Model:
         """Items that fit the model. Named features are put in the order that it learned."""
         if getattr(data, "shape", None) == self.shape:
             data = data.to_frame().T if hasattr(data, "to_frame") else _one_item(data)
-        items = as_items(data)
+        items = as_items(data, allow_missing=True)
         if items.values.shape[1:] != self.shape:
             raise InputError(
                 f"the model takes items of shape {self.shape}, not {items.values.shape[1:]}"
             )
-        named = not any(_numbered(names) for names in (items.features, self.features))
-        if named and not np.array_equal(items.features, self.features):
-            columns = {name: column for column, name in enumerate(items.features.tolist())}
-            if missing := [name for name in self.features.tolist() if name not in columns]:
-                raise InputError(f"the items lack the model's features {listed(missing)}")
-            order = [columns[name] for name in self.features.tolist()]
+        given = items.features if items.features_named else None
+        with located("items"):
+            order = align(given, self.features if self.features_named else None, "feature")
+        if order is not None:
             items = attrs.evolve(items, values=items.values[..., order], features=self.features)
         self.learner.check(items)
         return items
@@ -144,7 +160,7 @@ class Model:
 
         variables, arrays = dict(declared), dict(arrays)
         dims = {dim for variable in declared.values() for dim in variable.dims}
-        for dim, labels in (("feature", self.features), ("target", self.classes)):
+        for dim, labels in self.axes.items():
             if dim in dims and dim not in declared:
                 variables[dim], arrays[dim] = Variable(dim, coordinate=True), labels
         for name, labels in by_item.items():
@@ -159,18 +175,14 @@ class Model:
 
 def load(path: str | PathLike[str]) -> Model:
     """Read a saved model, or the one in a checkpoint. Nothing in the file is run as code."""
-    if not Path(path).is_file():
-        raise InputError("no such file", file=str(path))
+    saved = storage.read_model(Path(path))
     problem = "is damaged, or is not a cogloop model"
-    if not is_zipfile(path) or not (saved := unpack(Path(path), "model")):
-        raise InputError(problem, file=str(path))
-    storage.check_stamp(saved, "model", Path(path))
     with located(file=str(path)), unless_damaged(problem):
         for name, family in (("learner", Learner), ("inhibition", Inhibition)):
             with located(name):
                 saved[name] = conform(saved[name], family, Origin())
         saved["shape"] = tuple(saved["shape"])
-        model = Model(**{name: saved[name] for name in attrs.fields_dict(Model)})
+        model = Model(**{name: saved[name] for name in attrs.fields_dict(Model).keys() & saved})
         declared = model.learner.declare_state()
         if any(np.ndim(model.arrays[name]) != len(each.dims) for name, each in declared.items()):
             raise InputError(problem)
@@ -179,7 +191,3 @@ def load(path: str | PathLike[str]) -> Model:
 
 def _one_item(data: Any) -> Any:
     return data.expand_dims("item") if hasattr(data, "expand_dims") else data[np.newaxis]
-
-
-def _numbered(names: Array) -> bool:
-    return np.array_equal(names, np.arange(len(names)))

@@ -1,5 +1,6 @@
 """Phases: which items are shown, in what order, for how long, and whether they are learned."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -9,9 +10,11 @@ from cogloop.errors import InputError, located
 from cogloop.interfaces.block import Stage
 from cogloop.interfaces.learner import Learner
 from cogloop.interfaces.probe import StoppingRule
-from cogloop.items import Items, Part, Where
+from cogloop.items import Items, Part
+from cogloop.names import Where, is_blank
 from cogloop.spec import Spec, component, parameter
 
+MOST_EPOCHS = 1_000_000_000
 MOST_TRIALS = 500_000_000
 """Of one epoch, whose order is held in memory."""
 
@@ -25,6 +28,7 @@ class Phase(Spec):
     epochs: int | None = parameter(
         default=None,
         at_least=0,
+        at_most=MOST_EPOCHS,
         help="passes over the items, at most; left out, the learner's usual number, or 1 in a test",
     )
     learn: bool = parameter(default=True, help="false makes it a test, which changes nothing")
@@ -71,3 +75,16 @@ class Phase(Spec):
             _, blocks = items.classes(self.blocked_by)
             order = order[np.argsort(blocks[rows[order]], kind="stable")]
         return order
+
+
+def taught_classes(items: Items, target: str, phases: Iterable[Phase]) -> Array:
+    """The values of a label that some phase teaches, in the order in which the items have them."""
+    taught = [phase.select(items) for phase in phases if phase.learn] or [items.select("train")]
+    for shown in taught:
+        if (blank := is_blank(shown.label(target))).any():
+            raise InputError(
+                f"item {shown.names[blank][0].item()!r} has no {target}, so it cannot be taught; "
+                f'give it one, or keep it for a test with hold_out = {{ {target} = "" }}'
+            )
+    classes, _ = items.classes(target)
+    return classes[np.isin(classes, np.concatenate([each.classes(target)[0] for each in taught]))]

@@ -7,13 +7,14 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogloop.convert import as_items
+from cogloop.convert import as_items, as_label
 from cogloop.errors import InputError, located, unknown
 from cogloop.interfaces.inhibition import Inhibition, NoInhibition
 from cogloop.interfaces.learner import Learner, SupervisedLearner
 from cogloop.items import Items
 from cogloop.loop import Simulation
 from cogloop.model import Model
+from cogloop.names import align, names_along
 from cogloop.phases import Phase
 from cogloop.spec import Spec, component, parameter
 
@@ -42,7 +43,7 @@ def train(
     initial state: some weights, or the whole `state` of an earlier model.
     """
     given = _Arguments(learner=learner, inhibition=inhibition or NoInhibition(), seed=seed)
-    learner, items = given.learner, as_items(items)
+    learner, items = given.learner, as_items(items, allow_missing=True)
     if targets is not None:
         learner, items = _with_targets(learner, items, targets)
     learner.check(items)
@@ -65,16 +66,11 @@ def train(
 
 
 def _with_targets(learner: Learner, items: Items, targets: Any) -> tuple[Learner, Items]:
-    import pandas as pd
-
     if not isinstance(learner, SupervisedLearner):
         raise InputError(f"{type(learner).__name__} learns without targets")
-    if isinstance(targets, pd.Series) and set(targets.index) == set(items.names.tolist()):
-        targets = targets.loc[items.names]
     name = learner.target or "target"
-    items = attrs.evolve(items, labels={**items.labels, name: targets})
-    if (missing := pd.isna(np.asarray(targets))).any():
-        raise InputError(f"item {items.names[missing][0].item()!r} has no target")
+    with located("targets"):
+        items = attrs.evolve(items, labels={**items.labels, name: as_label(targets, items)})
     return learner.changed(target=name), items
 
 
@@ -85,7 +81,12 @@ def _replace(model: Model, name: str, values: Any) -> None:
     dims, initial = declared[name].dims, model.arrays[name]
     if set(getattr(values, "dims", ())) == set(dims) and dims:
         values = values.transpose(*dims)
-    values = np.array(values, dtype=initial.dtype, order="C")
+    given, values = values, np.array(values, dtype=initial.dtype, order="C")
+    for axis, dim in enumerate(dims if values.ndim == len(dims) else ()):
+        with located(name):
+            order = align(names_along(given, axis), model.axes.get(dim), dim)
+        if order is not None and len(order) == values.shape[axis]:
+            values = values.take(order, axis)
     if values.shape != initial.shape:
         raise InputError(
             f"must have the shape {initial.shape} over {dims}, not {values.shape}", name

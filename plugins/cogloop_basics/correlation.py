@@ -10,12 +10,10 @@ import numpy as np
 from cogloop import (
     Analysis,
     Array,
-    Figure,
     InputError,
     Layout,
     Variable,
     Variables,
-    Where,
     check_dims,
     check_selection,
     component,
@@ -24,16 +22,22 @@ from cogloop import (
     masked,
     parameter,
     safe_name,
+    selected,
     split_value,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels, selected
+from cogloop_basics.permutations import Permutations
+from cogloop_basics.plotting import (
+    COLOURS,
+    MOST_CONDITIONS,
+    MeansFigure,
+    first_few,
+    literal,
+    panels,
+)
 
 if TYPE_CHECKING:
     import matplotlib.figure
     import xarray as xr
-
-SHUFFLES_AT_ONCE = 1000
-ROUNDING = 1e-12
 
 
 @component
@@ -91,12 +95,12 @@ def spearman_test(
         # Rho is linear in these ranks, so the mean rho is that of the mean ranks.
         pooled = np.nansum(each, axis=-2) / np.isfinite(each).sum(axis=-2)
     mean = np.asarray(pooled @ rated)
-    as_extreme = np.ones(mean.shape)  # The observed order counts too.
-    for done in range(0, permutations, SHUFFLES_AT_ONCE):
-        copies = np.tile(rated, (min(SHUFFLES_AT_ONCE, permutations - done), 1))
-        shuffled = pooled @ rng.permuted(copies, axis=1).T
-        as_extreme += (np.abs(shuffled) >= np.abs(mean)[..., None] - ROUNDING).sum(axis=-1)
-    return each @ rated, mean, np.where(np.isnan(mean), np.nan, as_extreme / (permutations + 1))
+    rows, items = pooled.reshape(-1, len(rated)), np.arange(len(rated))
+    orders = Permutations(
+        len(items), permutations, lambda _, count: rng.permuted(np.tile(items, (count, 1)), axis=1)
+    )
+    p = orders.p_values(mean.ravel(), lambda some: rows @ rated[some].T, "two-sided")
+    return each @ rated, mean, p.reshape(mean.shape)
 
 
 def _unit_ranks(values: Array) -> Array:
@@ -108,31 +112,34 @@ def _unit_ranks(values: Array) -> Array:
 
 
 @component
-class Scatter(Figure):
+class Scatter(MeansFigure):
     """A value's mean for each item against a numeric label, naming the highest and lowest."""
 
     value: str = parameter(help='a value of each item, as "GROUP/VARIABLE"')
     label: str = parameter(help="the label that rates the items")
     by: str = parameter(help="the label whose classes get a column each")
     rows: str | None = parameter(default=None, help="a dimension whose labels get a row each")
-    where: Where = parameter(default={}, help="coordinates that select what is averaged")
 
     def check(self, layout: Layout) -> None:
         dims = _check_items(layout, self.value, self.label, self.by)
-        check_selection(layout, self.value, self.where)
+        self.check_value(layout, self.value)
         check_dims([self.rows] if self.rows else [], [d for d in dims if d != "item"], "rows")
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         values = selected(trace, self.value, self.where)
-        rows = safe_name(self.rows) if self.rows else ""
-        values = (values if rows else values.expand_dims({rows: [""]})).transpose(rows, ..., "item")
         ratings, classes, codes = _ratings_and_classes(values, self.label, self.by)
-        values = values.mean(values.dims[1:-1])
-        names, shown = values[rows].values[:MOST_CONDITIONS], classes[:MOST_CONDITIONS]
+        rows = safe_name(self.rows or "")
+        pieces = {
+            ", ".join(filter(None, (str(row[rows].item()) if rows else "", title))): row
+            for title, piece in self.apart(values, ("item", rows)).items()
+            for row in (piece.transpose(rows, "item") if rows else [piece])
+        }
+        names, shown = list(pieces)[:MOST_CONDITIONS], classes[:MOST_CONDITIONS]
         figure, grid = panels(len(names) * len(shown), len(shown), size=(2.3, 2.2))
+        pieces = first_few(figure, pieces)
         cells = itertools.product(range(len(names)), range(len(shown)))
         for axes, (row, column) in zip(grid, cells, strict=True):
-            own = values[row, codes == column]
+            own = pieces[names[row]][codes == column]
             x, y = ratings[codes == column], own.values
             axes.scatter(x, y, s=12, color=COLOURS[row % len(COLOURS)])
             for item in {y.argmin(), y.argmax()}:
@@ -148,8 +155,8 @@ class Scatter(Figure):
             axes.set_title("" if row else literal(shown[column]), fontsize=9)
             axes.set_ylabel("" if column else literal(f"{values.name} {names[row]}"))
         figure.supxlabel(literal(self.label), fontsize=10)
-        if len(names) < len(values) or len(shown) < len(classes):
-            figure.suptitle(f"The first {MOST_CONDITIONS} rows and columns", fontsize=9)
+        if len(shown) < len(classes):
+            figure.suptitle(f"The first {MOST_CONDITIONS} columns", fontsize=9)
         return figure
 
 

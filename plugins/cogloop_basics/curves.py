@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from cogloop import Figure, InputError, Layout, component, find, masked, parameter, sweep_dims
-from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
+from cogloop import InputError, Layout, component, find, parameter, selected, sweep_dims
+from cogloop_basics.plotting import COLOURS, MeansFigure, first_few, literal, panels
 from cogloop_basics.summary import over_seeds
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ TIME = ("epoch", "trial")
 
 
 @component
-class Curves(Figure):
+class Curves(MeansFigure):
     """Values over time in each condition: the mean over seeds, with its 95% confidence interval.
 
     Where runs stop early, a curve ends once more than half of them have.
@@ -29,6 +29,7 @@ class Curves(Figure):
         if not self.values:
             raise InputError("needs at least one value", "values")
         for value in self.values:
+            self.check_value(layout, value)
             if not set(TIME) & set(find(layout, value).dims):
                 raise InputError(f"{value} is recorded once; give its probe `every`", "values")
 
@@ -48,13 +49,12 @@ class Curves(Figure):
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         figure, grid = panels(len(self.values), size=(3.4, 3))
-        shown, note = drawn_conditions(trace)
+        lines: dict[str, Any] = {}
         for axes, value in zip(grid, self.values, strict=True):
-            values = masked(trace, value)
+            values = selected(trace, value, self.where)
             time = next(dim for dim in TIME if dim in values.dims)
-            for number, (title, labels) in enumerate(shown.items()):
-                runs = values.sel(labels)
-                runs = runs.mean([dim for dim in runs.dims if dim not in ("seed", time)])
+            for title, runs in first_few(figure, self.apart(values, ("seed", time))).items():
+                number = [*lines, title].index(title)  # A title has one colour in every panel.
                 # The few runs that go on longest say little about the rest.
                 half = max(1, -(-int(runs.count("seed").max()) // 2))
                 curve = over_seeds(runs.dropna(time, thresh=half))
@@ -63,23 +63,20 @@ class Curves(Figure):
                     "-" if number < len(COLOURS) else "--",
                 )
                 marker = "o" if curve.sizes[time] <= 20 else ""
-                axes.plot(
+                (lines[title],) = axes.plot(
                     curve[time],
                     curve["mean"],
                     dashes,
                     color=colour,
                     marker=marker,
                     markersize=3,
-                    label=literal(title),
                 )
                 axes.fill_between(
                     curve[time], curve["low"], curve["high"], color=colour, alpha=0.2, linewidth=0
                 )
             axes.set(xlabel=time, ylabel=literal(values.name).replace("_", " "))
             axes.locator_params("x", integer=True, nbins=6)
-        if sweep_dims(trace):
-            handles = grid[0].get_legend_handles_labels()
-            figure.legend(
-                *handles, loc="outside upper center", ncols=2, frameon=False, fontsize=8, title=note
-            )
+        if titled := {literal(title): line for title, line in lines.items() if title}:
+            place = {"loc": "outside upper center", "ncols": 2}
+            figure.legend(titled.values(), titled, frameon=False, fontsize=8, **place)
         return figure

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cogloop import Figure, InputError, Layout, component, find, located, masked, parameter
-from cogloop_basics.plotting import COLOURS, drawn_conditions, literal, panels
+from cogloop import InputError, Layout, component, find, located, parameter, selected
+from cogloop_basics.plotting import (
+    COLOURS,
+    MOST_CONDITIONS,
+    MeansFigure,
+    first_few,
+    literal,
+    panels,
+)
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -13,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @component
-class Dots(Figure):
+class Dots(MeansFigure):
     """A dot for each seed in each condition. Unlike bars, it shows small differences far from 0."""
 
     values: tuple[str, ...] = parameter(help='a colour for each "GROUP/VARIABLE"')
@@ -22,19 +29,20 @@ class Dots(Figure):
         with located("values"):
             if not self.values or any("seed" not in find(layout, v).dims for v in self.values):
                 raise InputError("needs one or more values that each run records")
+        for value in self.values:
+            self.check_value(layout, value)
 
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
-        shown, note = drawn_conditions(trace)
-        figure, (axes,) = panels(1, size=(6.5, 0.8 + 0.3 * len(shown)))
-        for number, value in enumerate(self.values):
+        pieces = [self.apart(selected(trace, each, self.where), ["seed"]) for each in self.values]
+        titles = dict.fromkeys(title for each in pieces for title in each)
+        figure, (axes,) = panels(1, size=(6.5, 0.8 + 0.3 * min(len(titles), MOST_CONDITIONS)))
+        rows = list(first_few(figure, titles))
+        for number, (value, runs) in enumerate(zip(self.values, pieces, strict=True)):
+            points = [(x, y) for y, row in enumerate(rows) if row in runs for x in runs[row].values]
             colour = COLOURS[number % len(COLOURS)]
-            for row, labels in enumerate(shown.values()):
-                runs = masked(trace, value, labels)
-                runs = runs.mean([dim for dim in runs.dims if dim != "seed"])
-                name = None if row else literal(value)
-                axes.scatter(runs, [row] * len(runs), 20, colour, alpha=0.7, label=name)
-        axes.set_yticks(range(len(shown)), [literal(title) for title in shown])
-        axes.set(xlabel=note, ylim=(len(shown) - 0.5, -0.5))
+            axes.scatter(*zip(*points, strict=True), 20, colour, alpha=0.7, label=literal(value))
+        axes.set_yticks(range(len(rows)), [literal(title) for title in rows])
+        axes.set(ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="y", linewidth=0.3)
         figure.legend(loc="outside upper center", ncols=2, frameon=False, fontsize=8)
         return figure

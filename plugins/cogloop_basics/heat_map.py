@@ -6,19 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogloop import (
-    Figure,
-    InputError,
-    Layout,
-    Where,
-    check_dims,
-    check_selection,
-    component,
-    find,
-    parameter,
-    safe_name,
-)
-from cogloop_basics.plotting import MOST_CONDITIONS, literal, panels, selected
+from cogloop import InputError, Layout, check_dims, component, find, parameter, safe_name, selected
+from cogloop_basics.plotting import MOST_CONDITIONS, MeansFigure, first_few, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -29,7 +18,7 @@ MOST_ROWS_WITH_NUMBERS = 40
 
 
 @component
-class HeatMap(Figure):
+class HeatMap(MeansFigure):
     """A value's mean as a shade, over two dimensions such as swept keys or epochs.
 
     If the limits lie on both sides of 0, they are made symmetric, and negative values are red.
@@ -39,7 +28,6 @@ class HeatMap(Figure):
     x: str = parameter(help="the dimension across each panel")
     y: str = parameter(help="the dimension down each panel")
     by: str | None = parameter(default=None, help="a dimension whose labels get a panel each")
-    where: Where = parameter(default={}, help="coordinates that select what is averaged")
     limits: tuple[float, ...] = parameter(
         default=(), help="the lowest and highest value of the scale; left out, the extremes"
     )
@@ -49,7 +37,7 @@ class HeatMap(Figure):
             raise InputError("needs a lower value and a higher one", "limits")
 
     def check(self, layout: Layout) -> None:
-        check_selection(layout, self.value, self.where)
+        self.check_value(layout, self.value)
         free = list(find(layout, self.value).dims)
         for key, name in (("x", self.x), ("y", self.y), ("by", self.by)):
             if name is not None:
@@ -59,22 +47,27 @@ class HeatMap(Figure):
     def draw(self, trace: xr.DataTree) -> matplotlib.figure.Figure:
         x, y, by = safe_name(self.x), safe_name(self.y), safe_name(self.by or "")
         values = selected(trace, self.value, self.where)
-        values = (values if by else values.expand_dims({by: [""]})).transpose(by, y, x, ...)
-        means = values.mean(values.dims[3:])
-        low, high = self.limits or (float(means.min()), float(means.max()))
+        means = {
+            ", ".join(filter(None, (str(panel[by].item()) if by else "", title))): panel
+            for title, piece in self.apart(values, (x, y, by)).items()
+            for panel in (piece.transpose(by, y, x) if by else [piece.transpose(y, x)])
+        }
+        every = np.stack(list(means.values()))
+        low, high = self.limits or (np.nanmin(every), np.nanmax(every))
         signed = low < 0 < high
         low, high = (min(low, -high), max(high, -low)) if signed else (low, high)
         shades, darkness = (
-            ("RdBu", abs(means) / high) if signed else ("Blues", (means - low) / (high - low))
+            ("RdBu", abs(every) / high) if signed else ("Blues", (every - low) / (high - low or 1))
         )
-        count, rows, columns = means[:MOST_CONDITIONS].shape
+        count, rows, columns = every[:MOST_CONDITIONS].shape
         numbered = columns <= MOST_COLUMNS_WITH_NUMBERS and rows <= MOST_ROWS_WITH_NUMBERS
         width = 1.6 + 0.7 * columns if numbered else 3.4
         height = 0.9 + 0.24 * min(rows, MOST_ROWS_WITH_NUMBERS)
         figure, grid = panels(count, size=(width, height), shared=True)
-        for axes, panel, dark in zip(grid, means, darkness.values > 0.6, strict=False):
+        shown = first_few(figure, means).items()
+        for axes, (title, panel), dark in zip(grid, shown, darkness > 0.6, strict=False):
             image = axes.imshow(panel, cmap=shades, vmin=low, vmax=high, aspect="auto")
-            axes.set_title(literal(panel[by].item()), fontsize=9)
+            axes.set_title(literal(title), fontsize=9)
             for axis, dim, most in (
                 (axes.xaxis, x, MOST_COLUMNS_WITH_NUMBERS),
                 (axes.yaxis, y, MOST_ROWS_WITH_NUMBERS),
@@ -93,6 +86,4 @@ class HeatMap(Figure):
         figure.colorbar(image, ax=grid, label=literal(values.name).replace("_", " "), shrink=0.7)
         figure.supxlabel(literal(x).replace("_", " "), fontsize=10)
         figure.supylabel(literal(y).replace("_", " "), fontsize=10)
-        if count < len(means):
-            figure.suptitle(f"The first {count} of {len(means)} panels", fontsize=9)
         return figure

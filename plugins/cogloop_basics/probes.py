@@ -57,7 +57,7 @@ class Response(Probe):
 
     def observe(self, moment: Moment) -> Arrays:
         names = _several(self.variable) or moment.model.learner.usual_responses()
-        return moment.model.responses(moment.items.values, names)
+        return moment.model.with_classes(moment.model.responses(moment.items.values, names))
 
 
 @component
@@ -87,7 +87,7 @@ class TrialRecord(Probe):
         return {**trials.coordinates(), **super().note(trials)}
 
     def observe(self, moment: Moment) -> Arrays:
-        return moment.notes
+        return moment.model.with_classes(moment.notes)
 
 
 @component
@@ -100,6 +100,8 @@ class MeanResponse(Probe):
         super().validate()
         if self.part or self.where:
             raise InputError("follows the trials that a phase shows, so takes no part or where")
+        if self.variable == "prediction":
+            raise InputError("is a class, which has no mean; try the probe `accuracy`", "variable")
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         return pick(self.variable, learner.declare_responses(), "response")

@@ -45,6 +45,8 @@ class Summary(Analysis):
         kept = [dim for dim in dims if dim != "seed"]
         group = layout[split_value(self.value)[0]]
         labels = {name: each for name, each in group.items() if each.coordinate}
+        if clash := STATISTICS.keys() & labels.keys():
+            raise InputError(f"has a result named {min(clash)}, and so is a label; rename that")
         return labels | {name: Variable(*kept, help=text) for name, text in STATISTICS.items()}
 
     def analyse(self, trace: xr.DataTree) -> xr.Dataset:
@@ -55,6 +57,7 @@ def over_seeds(values: xr.DataArray, confidence: float = 0.95) -> xr.Dataset:
     import xarray as xr
     from scipy.special import stdtrit
 
+    values = values.drop_vars(STATISTICS.keys() & values.coords.keys())
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # One seed has no sd.
         mean, sd, median = values.mean("seed"), values.std("seed", ddof=1), values.median("seed")
     n = values.count("seed")

@@ -1,7 +1,10 @@
 import csv
 import itertools
+import math
+from pathlib import Path
 
 import pytest
+import scipy.stats
 
 import cogloop
 from toys import Line, Tally, scenario
@@ -31,6 +34,12 @@ def verdict(tables=TABLES, **claim):
         ({"value": "p/seen", "where": MANY, "published": 21.5, "within": 1}, (20, "differs")),
         ({"value": "p/seen", "where": MANY, "minus": FEW, "at_least": 0}, (12, "holds")),
         ({"value": "p/seen", "per_seed": "max", "reduce": "sum", "at_most": 60}, (60, "holds")),
+        # A swept dimension that is left open has the means 8 and 20.
+        ({"value": "p/seen", "at_least": 10}, (8, "differs")),
+        ({"value": "p/seen", "where": {"stimulus.count": [4, 10]}, "at_least": 10}, (8, "differs")),
+        ({"value": "p/seen", "at_least": 10, "pool": "stimulus.count"}, (14, "holds")),
+        ({"value": "p/seen", "where": MANY, "control": FEW, "at_least": 10}, (20, "holds")),
+        ({"value": "p/seen", "where": MANY, "control": FEW, "at_least": 5}, (20, "differs")),
         # The six items that the smaller set lacks are padded with -1, and must not count.
         ({"value": "r/winner", "where": FEW, "at_least": 0.5}, (0.5, "holds")),
         (
@@ -59,7 +68,76 @@ def test_verdicts(claim, expected):
 
 def test_last_is_each_runs_own_last_sample():
     tables = TABLES | {"sweep": {"training.epochs": [1, 3]}}
-    assert verdict(tables, value="p/seen", where={"epoch": "last"}, at_least=0) == (20, "holds")
+    last = {"value": "p/seen", "where": {"epoch": "last"}, "pool": "training.epochs"}
+    assert verdict(tables, **last, at_least=0) == (20, "holds")
+
+
+@pytest.mark.parametrize("pool", [[], ["training.epochs"]])
+@pytest.mark.parametrize("epoch", [3, [1, 3]])
+def test_a_condition_that_ended_early_leaves_a_claim_missing(epoch, pool):
+    tables = TABLES | {"sweep": {"training.epochs": [1, 3]}}
+    claim = {"value": "p/seen", "where": {"epoch": epoch}, "pool": pool, "at_least": 0}
+    assert verdict(tables, **claim) == ("", "missing")
+
+
+def test_a_condition_without_the_probe_counts_only_if_it_is_named():
+    tables = scenario(sweep={"watch": {"yes": {"probes.p": "state"}, "no": {}}})
+    assert verdict(tables, value="p/seen", at_least=0) == (10, "holds")
+    both = {"watch": ["yes", "no"]}
+    assert verdict(tables, value="p/seen", where=both, at_least=0) == ("", "missing")
+
+
+@cogloop.component
+class Infinite(cogloop.Probe):
+    def declare(self, learner, items):
+        return {"value": cogloop.Variable()}
+
+    def observe(self, moment):
+        return {"value": math.inf}
+
+
+@pytest.mark.parametrize("test", [{"at_most": 0.1}, {"published": 1, "within": 0.01}])
+def test_an_infinite_value_is_beyond_any_bound(test):
+    tables = scenario(probes={"p": Infinite()})
+    assert verdict(tables, value="p/value", **test) == (math.inf, "differs")
+
+
+def test_a_verdict_gives_its_seeds_and_their_spread():
+    probes = {"all": "toy-greedy", "first": {"kind": "toy-greedy", "first_seeds": 1}}
+    claims = [
+        {"claim": "c", "value": f"{name}/draw", "reduce": reduce, "at_least": 0}
+        for name, reduce in (("all", "mean"), ("first", "min"))
+    ]
+    trace = cogloop.run(scenario(probes=probes, seeds=20, claims=claims))
+    every, first = cogloop.verdicts(trace)
+    error = scipy.stats.sem(trace["all"]["draw"].values)
+    assert (every.seeds, every.uncertainty) == (20, f"standard error {error:.2g}, 20 seeds")
+    assert (first.seeds, first.uncertainty) == (1, "1 seed")
+
+
+def test_the_terminal_gives_reasons_and_counts_published_findings_apart(cli):
+    seen = {"value": "p/seen", "at_least": 11, "expected": "differs", "reason": "Too few items."}
+    claims = [
+        {"claim": "Theirs", "source": "Table 1", "published": 12} | seen,
+        {"claim": "Mine", "value": "p/seen", "at_least": 10, "tuned": "the threshold"},
+    ]
+    text = cogloop.Scenario(scenario(probes={"p": "state"}, claims=claims)).to_toml()
+    Path("s.toml").write_text(text, encoding="utf-8")
+    _, output, _ = cli("run", "s.toml")
+    for words in (
+        "Too few items.",
+        "Chosen with the result in view: the threshold.",
+        "Published findings: 0 of 1 hold.",
+        "Checks of our own: 1 of 1 hold",
+    ):
+        assert words in output
+
+
+def test_shipped_claims_are_not_judged_on_other_data():
+    shipped = cogloop.Scenario.read("convsom/mnist")
+    assert shipped.override({"stimulus.train_per_class": 5}).document["claims"]
+    other = shipped.override({"stimulus.kind": "images", "stimulus.path": "mine"})
+    assert "claims" not in other.document
 
 
 @pytest.mark.filterwarnings("ignore:not everything finished")
@@ -110,7 +188,7 @@ def test_users_text_stays_text_in_the_page_and_the_spreadsheet(tmp_path):
     assert not any(tag in page for tag in ("<script>", "<i>", "<b>", "could not be drawn"))
     assert page.count("data:image/png") == 1
     with (tmp_path / "claims.csv").open(encoding="utf-8") as file:
-        assert list(csv.reader(file)) == [
-            ["claim", "source", "published", "measured", "verdict", "expected"],
-            ["'=1+1 <i>", "'@x", "-2.0", "10.0", "differs", "holds"],
+        assert [row[:7] for row in csv.reader(file)] == [
+            ["claim", "source", "published", "measured", "verdict", "expected", "origin"],
+            ["'=1+1 <i>", "'@x", "-2.0", "10.0", "differs", "holds", "published"],
         ]

@@ -44,7 +44,7 @@ def test_responses_are_labelled_and_columns_are_matched_by_name():
     assert responses["item"].values.tolist() == list("gcafbed")
     assert responses.identical(model.respond(FRAME[["y", "z", "x"]]))
     assert model.respond(FRAME.loc["a"])["mismatch"].item() == responses["mismatch"].sel(item="a")
-    with pytest.raises(InputError, match="lack the model's features x"):
+    with pytest.raises(InputError, match="lacks the feature x"):
         model.respond(FRAME.rename(columns={"x": "w"}))
     with pytest.raises(InputError, match=r"shape \(3,\), not \(2,\)"):
         model.respond(np.zeros((4, 2)))

@@ -34,6 +34,10 @@ class Learner(Component, ABC):
     input_range: ClassVar[InputRange] = InputRange()
     attends_to: ClassVar[tuple[Channel, ...]] = ()
     """The channels through which an inhibition can act on it."""
+    takes_missing: ClassVar[bool] = False
+    """Whether an item may lack some features, whose values are then NaN."""
+    feature_dims: ClassVar[tuple[str, ...]] = ("feature",)
+    """The dimensions of its arrays that have a place for each feature."""
     usual_epochs: ClassVar[int] = 10
     """The length of a learning phase that does not give its own."""
 
@@ -88,10 +92,17 @@ class Learner(Component, ABC):
 
     def check(self, items: Items) -> None:
         """Raise InputError for items that it cannot take."""
+        if not items.complete and not self.takes_missing:
+            raise InputError(
+                f"{type(self).__name__} cannot take missing values, but "
+                f"{items.locate(np.isnan(items.values))}; drop such items, as a table does with "
+                'missing = "drop"'
+            )
         low, high, transform = self.input_range
         if items.span[0] < low or items.span[1] > high:
             cell = items.locate((items.values < low) | (items.values > high))
             remedy = f'; scale them with transforms = ["{transform}"]' if transform else ""
+            remedy = "; check that value, and the transforms" if items.untransformed else remedy
             raise InputError(
                 f"{type(self).__name__} needs values from {low:g} to {high:g}, but {cell}{remedy}"
             )
@@ -118,8 +129,9 @@ class Learner(Component, ABC):
 
 @component
 class SupervisedLearner(Learner):
-    """A learner that is told one label. Its response `prediction` is an index into the classes.
+    """A learner that is told one label. It gives its `prediction` as an index into the classes.
 
+    Users get the class itself. The classes are those that it is taught.
     The dimension `target` of its state and responses is labelled with those classes.
     """
 

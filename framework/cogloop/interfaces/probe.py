@@ -12,7 +12,8 @@ import numpy as np
 from cogloop.arrays import Array, Arrays, Variables
 from cogloop.errors import InputError
 from cogloop.interfaces.learner import Learner
-from cogloop.items import Items, Part, Where
+from cogloop.items import Items, Part
+from cogloop.names import Where
 from cogloop.spec import Component, component, parameter
 
 if TYPE_CHECKING:

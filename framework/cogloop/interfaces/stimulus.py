@@ -8,7 +8,8 @@ import numpy as np
 
 from cogloop.arrays import Array
 from cogloop.errors import InputError, located
-from cogloop.items import Items, Where
+from cogloop.items import Items
+from cogloop.names import Where
 from cogloop.spec import Component, component, parameter
 from cogloop.streams import stream
 
@@ -65,15 +66,17 @@ class Stimulus(Component, ABC):
         """The checked items of a run with this seed, split and transformed."""
         seed = self.data_seed(seed)
         items = self.generate(stream(seed, "stimulus"))
-        items.check()
+        items.check(allow_missing=True)
         with located("hold_out"):
             items = self._split(items, stream(seed, "hold out"))
+        read = items
         for number, transform in enumerate(self.transforms):
             with located(f"transforms.{number}"):
                 training = items.select("train")
                 prototypes = items.prototypes and transform.apply(items.prototypes, training)
-                items = attrs.evolve(transform.apply(items, training), prototypes=prototypes)
-                items.check()
+                items = transform.apply(items, training)
+                items = attrs.evolve(items, prototypes=prototypes, untransformed=read)
+                items.check(allow_missing=not read.complete)
         return items
 
     def _split(self, items: Items, rng: np.random.Generator) -> Items:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cogloop import migration
 from cogloop.errors import InputError, unknown
 from cogloop.interfaces.analysis import split_value
-from cogloop.items import label_text
+from cogloop.names import label_text
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -85,4 +85,4 @@ def problems(trace: xr.DataTree) -> list[str]:
 
 def scenario_of(trace: xr.DataTree) -> dict[str, object]:
     """The resolved scenario, which `cogloop.run` can run again."""
-    return dict(json.loads(trace.attrs["scenario"]))
+    return migration.scenario(trace.attrs)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +13,8 @@ from cogloop import storage
 from cogloop.errors import InputError
 from cogloop.results.folder import TRACE
 from cogloop.results.reading import problems, runs_of
-from cogloop.results.verdicts import Verdict, shown, verdicts
+from cogloop.results.verdicts import ORIGINS, Verdict, shown, tally, verdicts
+from cogloop.trace_file import open_trace
 
 PAGE = "replications.md"
 # An underscore inside a word and a sign between spaces are plain text as they stand.
@@ -39,7 +39,7 @@ def write_page(names: Iterable[str], out: Path) -> Path:
         except InputError:
             absent.append(name)
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
-    environment.filters |= {"text": as_text, "tally": _tally}
+    environment.filters |= {"text": as_text, "tally": tally, "counts": _counts}
     source = files(__package__).joinpath(f"{PAGE}.jinja").read_text(encoding="utf-8")
     page = environment.from_string(source).render(
         scenarios=found,
@@ -58,7 +58,7 @@ def as_text(value: float | str) -> str:
 
 
 def _replication(name: str, path: Path) -> Replication:
-    with storage.open_lazily(path, "trace") as trace:
+    with open_trace(path) as trace:
         return Replication(
             name=name,
             title=trace.attrs["title"],
@@ -69,8 +69,7 @@ def _replication(name: str, path: Path) -> Replication:
         )
 
 
-def _tally(judged: list[Verdict]) -> str:
-    counts = Counter(each.verdict for each in judged)
-    surprises = sum(each.surprising for each in judged)
-    cells = (len(judged), counts["holds"], counts["differs"], counts["missing"], surprises)
-    return " | ".join(map(str, cells))
+def _counts(judged: list[Verdict]) -> str:
+    origins = ([each for each in judged if each.origin == origin] for origin in ORIGINS)
+    held = (f"{sum(v.verdict == 'holds' for v in own)} of {len(own)}" for own in origins)
+    return " | ".join([*held, str(sum(each.surprising for each in judged))])

@@ -21,7 +21,7 @@ from cogloop.interfaces.analysis import Figure
 from cogloop.registry import registry
 from cogloop.results.reading import problems, runs_of, scenario_of, sweep_dims
 from cogloop.results.search import search_summary
-from cogloop.results.verdicts import Verdict, shown
+from cogloop.results.verdicts import Verdict, shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Study
 from cogloop.spec import Origin
@@ -93,6 +93,7 @@ def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -
         problems=problems(trace),
         remarks=remarks(trace),
         verdicts=verdicts,
+        tally=tally(verdicts),
         pictures=pictures,
         versions=json.loads(trace.attrs["versions"]),
         inputs=json.loads(trace.attrs["input_sha256"]),

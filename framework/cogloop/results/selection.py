@@ -1,4 +1,4 @@
-"""Selecting values from a trace by their coordinates, as claims and objectives do."""
+"""Selecting values from a trace by their coordinates, for claims, figures and objectives."""
 
 from __future__ import annotations
 
@@ -8,11 +8,22 @@ import numpy as np
 
 from cogloop.arrays import safe_name
 from cogloop.errors import InputError, unknown
-from cogloop.items import Where, among
+from cogloop.names import Where, among
 from cogloop.results.reading import recorded, runs_of
 
 if TYPE_CHECKING:
     import xarray as xr
+
+SAMPLE_DIMS = ("epoch", "trial")
+
+
+def selected(trace: xr.DataTree, value: str, where: Where) -> xr.DataArray:
+    """The values that `where` allows, as floats with NaN for the rest. Nothing is averaged."""
+    values, valid = selection_of(trace, value, where)
+    for name in SAMPLE_DIMS:
+        if where.get(name) == "last" and name in values.dims:  # It may differ between runs.
+            return values.astype(float).where(valid).max(name)
+    return values.astype(float).where(valid)
 
 
 def selection_of(trace: xr.DataTree, value: str, where: Where) -> tuple[xr.DataArray, xr.DataArray]:
@@ -20,11 +31,10 @@ def selection_of(trace: xr.DataTree, value: str, where: Where) -> tuple[xr.DataA
     import xarray as xr
 
     where = {safe_name(name): wanted for name, wanted in where.items()}
-    _require_runs(trace, where)
     values, valid = recorded(trace, value)
     if values.dtype.kind not in "biuf":
         raise InputError(f"{value} is text, not numbers")
-    lasts = [name for name in ("epoch", "trial") if where.get(name) == "last"]
+    lasts = [name for name in SAMPLE_DIMS if where.get(name) == "last"]
     for name in where:
         if name not in values.coords:
             raise InputError(unknown("coordinate", name, values.coords))
@@ -43,7 +53,9 @@ def selection_of(trace: xr.DataTree, value: str, where: Where) -> tuple[xr.DataA
     return values, valid
 
 
-def _require_runs(trace: xr.DataTree, where: Where) -> None:
+def require_runs(trace: xr.DataTree, where: Where) -> None:
+    """Refuse a selection in which a run failed, since the rest would be a biased sample."""
+    where = {safe_name(name): wanted for name, wanted in where.items()}
     status = runs_of(trace)["status"]
     failed = status != "finished"
     for dim in map(str, status.dims):

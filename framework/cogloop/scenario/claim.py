@@ -7,10 +7,11 @@ import numpy as np
 
 from cogloop.arrays import safe_name
 from cogloop.errors import InputError, located
-from cogloop.interfaces.analysis import Layout, check_selection
-from cogloop.items import Label, Where, among
+from cogloop.interfaces.analysis import Layout, check_dims, check_selection
+from cogloop.names import Label, Where, among
 from cogloop.spec import Spec, component, parameter
 
+Origin = Literal["published", "ours"]
 Reduction = Literal["mean", "median", "min", "max", "sum"]
 
 
@@ -26,10 +27,26 @@ class Claim(Spec):
     claim: str = parameter(help="the finding, in words")
     source: str = parameter(default="", help='where it is published, such as "Table 4.2"')
     published: float | str | None = parameter(default=None, help="what the source reports")
+    origin: Origin | None = parameter(
+        default=None,
+        help='"published" for a finding that its source reports, else "ours"; left out, '
+        '"published" if the claim has both a source and a published value',
+    )
+    tuned: str = parameter(
+        default="", help="any setting or threshold that was chosen with this result in view"
+    )
     value: str = parameter(help='the recorded values, as "GROUP/VARIABLE"')
     where: Where = parameter(default={}, help="coordinates that select among them")
     minus: Where | None = parameter(
         default=None, help="changes to `where` that select what to subtract, seed by seed"
+    )
+    pool: tuple[str, ...] = parameter(
+        default=(),
+        help="swept dimensions whose conditions are taken together; in any other that `where` "
+        "leaves open, the claim must hold in each condition",
+    )
+    control: Where | None = parameter(
+        default=None, help="changes to `where` that select a control, which must not pass the test"
     )
     per_seed: Reduction = parameter(default="mean", help="makes one number of a seed's values")
     reduce: Reduction = parameter(default="mean", help="makes one number of the seeds' numbers")
@@ -72,6 +89,11 @@ class Claim(Spec):
             for tier in tiers
         ]
 
+    def on_control(self) -> "Claim":
+        """The same test, of what `control` selects."""
+        value, where = self.selection(self.control or {})
+        return self.changed(value=value, where=where, control=None)
+
     def check(self, layout: Layout, labels: Mapping[str, list[Label]]) -> None:
         """Refuse names that the trace will not have. `labels` are those known before it runs."""
         selections = [selection for tier in self.tiers() for selection in tier]
@@ -80,3 +102,7 @@ class Claim(Spec):
             for name in where.keys() & labels.keys():
                 with located("where"):
                     among(np.array(labels[name]), where[name], name)
+        check_dims(self.pool, labels, "pool")
+        if self.control:
+            with located("control"):
+                self.on_control().check(layout, labels)

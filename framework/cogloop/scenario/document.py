@@ -11,10 +11,11 @@ from cogloop.arrays import safe_name
 from cogloop.errors import InputError, listed, located, unknown
 from cogloop.registry import registry
 from cogloop.scenario.parsing import plain, read_toml
-from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep
+from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep, value_at
 from cogloop.spec import Origin, conform, to_table
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
+DATA_KEYS = ("stimulus.kind", "stimulus.path", "trials.path")
 
 
 def _tables(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,7 +56,7 @@ class Scenario:
                     raise InputError(f"{name} is a topic; choose from {listed(topic)}")
                 nearby = [each.as_posix() for each in path.parent.glob("*.toml")]
                 raise InputError(unknown("scenario or file", str(source), [*shipped, *nearby]))
-            path = shipped[name]
+            path, source = shipped[name], name
         with located(file=str(source)):
             document = read_toml(path)
         folder = path.absolute().parent
@@ -68,6 +69,7 @@ class Scenario:
         """Set dotted keys for every condition.
 
         A swept key is narrowed to its new value, and claims and figures on its other values go too.
+        A shipped scenario's claims are about its own data, so with other data they all go.
         """
         settings = _tables({**settings, **({} if seeds is None else {"seeds": seeds})})
         if not settings:
@@ -80,6 +82,10 @@ class Scenario:
             document = applied({**self.document, "sweep": sweep}, settings)
             after = {axis.name: axis.levels for axis in read_sweep(document["sweep"])}
         gone = {a.name: a.levels.keys() - after.get(a.name, {}).keys() for a in before}
+        if self.name.casefold() in registry().scenarios and any(
+            value_at(document, key) != value_at(self.document, key) for key in DATA_KEYS
+        ):
+            document.pop("claims", None)
         if isinstance(claims := document.get("claims"), list):
             document["claims"] = [claim for claim in claims if not _selects(claim, gone)]
         if isinstance(figures := document.get("figures"), dict):

@@ -11,7 +11,7 @@ from cogloop.interfaces.probe import Probe, StoppingRule
 from cogloop.interfaces.stimulus import Stimulus
 from cogloop.items import Items
 from cogloop.loop import Simulation
-from cogloop.phases import Phase
+from cogloop.phases import Phase, taught_classes
 from cogloop.sampler import Stamp, stamps_along
 from cogloop.spec import Spec, component, parameter
 
@@ -72,7 +72,7 @@ class Experiment(Spec):
             self.learner.check(items)
         if isinstance(self.learner, SupervisedLearner) and self.learner.target:
             with located("learner.target"):
-                items.label(self.learner.target)
+                taught_classes(items, self.learner.target, self.schedule.values())
         with located("learner"):
             self.learner.check_learning(items)
         self._check_state_size(items)

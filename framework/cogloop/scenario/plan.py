@@ -1,22 +1,25 @@
 """A plan: a scenario in which all that can be checked before running has been."""
 
+import hashlib
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from cogloop.arrays import Array, Variable, safe_name
+from cogloop.arrays import Array, Variable, Variables, safe_name
 from cogloop.errors import InputError, listed, located, unknown
+from cogloop.fingerprint.files import sha256
 from cogloop.interfaces.analysis import Analysis, Figure, Layout
 from cogloop.interfaces.probe import Probe
-from cogloop.item_cache import ItemCache, sha256
-from cogloop.items import Items, Label, label_text
+from cogloop.item_cache import ItemCache
+from cogloop.items import Items
+from cogloop.names import Label, label_text
 from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
 from cogloop.scenario.document import Scenario
@@ -36,8 +39,6 @@ from cogloop.spec import (
 )
 
 MOST_RUNS = 1_000_000
-LIBRARIES = ("cogloop", "numba", "numpy", "scipy")
-_version = cache(version)  # Each reading takes a millisecond, and a fit makes many plans.
 
 
 @component
@@ -89,8 +90,8 @@ class Plan:
         """A line on each distinct set of items, and the names that files gave them."""
         self.inputs: dict[str, str] = {}
         """The hash of each file that a stimulus has read or a parameter names."""
-        self.reading_files: set[str] = set()
-        """The stimuli that read them, by `repr`."""
+        self.stimulus_files: dict[str, dict[str, str]] = {}
+        """Those that each stimulus has read, by its `repr`, if it read any."""
         self.probes: dict[str, list[Probe]] = {}
         """Each group's probe in the conditions that have it."""
         self._sizes: Sizes = {"runs": {}}
@@ -126,13 +127,15 @@ class Plan:
         return {**study, **_with_defaults(written, tables), "sweep": sweep}
 
     @cached_property
+    def classes(self) -> list[type]:
+        """Of the components that the runs use."""
+        parts = _parts(tuple(each.experiment for each in self.conditions))
+        return list(dict.fromkeys(type(each) for each in parts if isinstance(each, Component)))
+
+    @cached_property
     def versions(self) -> dict[str, str]:
         """Of the libraries and plugins on which the runs' results depend."""
-        experiments = tuple(each.experiment for each in self.conditions)
-        classes = (type(each) for each in _parts(experiments) if isinstance(each, Component))
-        entries = map(registry().entry_of, dict.fromkeys(classes))
-        plugins = {entry.package: entry.version for entry in entries}
-        return plugins | {library: _version(library) for library in LIBRARIES}
+        return dict(sorted(pair for c in self.classes for pair in registry().versions(c).items()))
 
     @property
     def trace_bytes(self) -> int:
@@ -158,19 +161,20 @@ class Plan:
             named[file if name in named else name] = digest
         return named
 
-    def hash_files(self, specs: object) -> None:
-        """Count every file that their parameters name as an input."""
-        for part in _parts(specs):
-            if isinstance(part, Path) and str(part) not in self.inputs and part.is_file():
-                self.inputs[str(part)] = sha256(part)
+    def data_hash(self, experiment: Experiment) -> str:
+        """One hash of the files that a condition reads, and of where each lies among the others."""
+        read = self.stimulus_files.get(repr(experiment.stimulus), {})
+        shared = len(os.path.commonprefix(list(read)))
+        places = sorted((file[shared:].replace(os.sep, "/"), each) for file, each in read.items())
+        listing = json.dumps([places, list(_named_files(experiment).values())])
+        return hashlib.sha256(listing.encode()).hexdigest()
 
     def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
         named = {"names": items.names, "features": items.features} if hashes else {}
         self.data[repr(items)] = {what: v for what, v in named.items() if v.dtype.kind == "U"}
-        self.inputs |= hashes
-        self.hash_files((experiment, self.study.analyses))
+        self.inputs |= _named_files((experiment, self.study.analyses, self.study.fit)) | hashes
         if hashes:
-            self.reading_files.add(repr(experiment.stimulus))
+            self.stimulus_files[repr(experiment.stimulus)] = hashes
         for name, probe in experiment.probes.items():
             self.probes.setdefault(safe_name(name), []).append(probe)
         for group, lengths in run_sizes(experiment, items).items():
@@ -192,7 +196,9 @@ class Plan:
             self._note(experiment, items, hashes)
         for name, analysis in self.study.analyses.items():
             with located(f"analyses.{name}"):
-                layout[safe_name(name)] = dict(analysis.declare(layout))
+                results = dict(analysis.declare(layout))
+                _check_result_names(results, layout)
+                layout[safe_name(name)] = results
         for name, figure in self.study.figures.items():
             with located(f"figures.{name}"):
                 figure.check(layout)
@@ -226,6 +232,11 @@ def settings_of(experiment: Experiment, origin: Origin) -> str:
     return json.dumps(to_table(experiment, origin.folder))
 
 
+def _named_files(specs: object) -> dict[str, str]:
+    paths = (part for part in _parts(specs) if isinstance(part, Path))
+    return {str(path): sha256(path) for path in paths if path.is_file()}
+
+
 def _parts(value: Any) -> Iterator[Any]:
     """A value and all that is nested in it."""
     yield value
@@ -244,8 +255,26 @@ def _check_group_names(names: list[str]) -> None:
         taken.append(safe_name(name))
 
 
+def _check_result_names(results: Variables, layout: Layout) -> None:
+    """A result cannot share its name with a dimension or a label that it will carry."""
+    dims = {dim for each in results.values() for dim in each.dims}
+    labels = {
+        name
+        for group in layout.values()
+        for name, each in group.items()
+        if each.coordinate and dims.intersection(each.dims)
+    }
+    own = {name for name, each in results.items() if not each.coordinate}
+    if clash := own & (dims | labels):
+        raise InputError(
+            f"has a result named {listed(clash)}, and so is a label or a dimension of the sweep; "
+            "rename that"
+        )
+
+
 def _merge(layout: dict[str, dict[str, Variable]], run: Layout, outer: list[str]) -> None:
     used = {n for group in run.values() for name, v in group.items() for n in (name, *v.dims)}
+    used |= {f"{name}_valid" for name in (*used, *RUNS)}
     if clash := {*used, *CORE_NAMES, *RUNS, "settings"} & set(outer[:-1]):
         raise InputError(f"{listed(clash)} already names a dimension or result", "sweep")
     for group, variables in run.items():

@@ -9,7 +9,7 @@ import attrs
 
 from cogloop.arrays import safe_name
 from cogloop.errors import InputError, located, unknown
-from cogloop.items import Label, label_text
+from cogloop.names import LABEL_DIGITS, Label, label_text
 from cogloop.scenario.experiment import Experiment
 from cogloop.spec import parameters
 
@@ -102,7 +102,7 @@ def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 def _grid(key: str, values: Any) -> Axis:
     if not isinstance(values, list):
         raise InputError("must be a list of the values to try")
-    labels = values
+    labels = [float(f"{v:.{LABEL_DIGITS}g}") if type(v) is float else v for v in values]
     types = {float if type(value) is int else type(value) for value in values}
     if types not in ({float}, {str}, {bool}):
         labels = [_brief(value) for value in values]

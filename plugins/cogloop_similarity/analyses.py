@@ -22,9 +22,9 @@ from cogloop import (
     parameter,
     safe_name,
 )
+from cogloop_similarity.arrays import Named, aligned, taken
 from cogloop_similarity.comparison import Comparison
 from cogloop_similarity.geometry import Distance, Representation, Undefined, pair_count
-from cogloop_similarity.reading import Named, aligned, taken
 from cogloop_similarity.recordings import (
     Place,
     Recording,

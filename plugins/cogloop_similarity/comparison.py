@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from cogloop import Arrays, InputError, Spec, component, one_blas_thread, parameter
+from cogloop_basics.permutations import Alternative
 from cogloop_similarity.geometry import Representation
 
-Method: TypeAlias = Literal["pearson", "spearman", "kendall", "cka"]
-Alternative: TypeAlias = Literal["greater", "less", "two-sided"]
+Method: TypeAlias = Literal["pearson", "spearman", "kendall", "tau-a", "cka"]
 
 MOST_RESAMPLED = 100_000_000
 RESULTS = {
@@ -32,7 +34,8 @@ class Comparison(Spec):
     """How representations are compared, and what is inferred."""
 
     method: Method = parameter(
-        default="pearson", help="how distances are correlated; cka is linear kernel alignment"
+        default="pearson",
+        help="how distances are correlated; kendall is tau-b, and cka is kernel alignment",
     )
     permutations: int = parameter(
         default=0, at_least=0, at_most=10_000_000, help="orders of the items to try, for p"
@@ -54,14 +57,20 @@ class Comparison(Spec):
         return {name: RESULTS[name] for name, given in zip(RESULTS, wanted, strict=True) if given}
 
     def check_distance(self, distance: str) -> None:
-        if self.method == "cka" and distance not in ("euclidean", "precomputed"):
+        if self.method == "cka" and distance not in ("euclidean", "precomputed", "similarities"):
             raise InputError(f"cka is defined by Euclidean distances, not {distance} ones")
 
     def between(
         self, first: Sequence[Representation], second: Sequence[Representation], seed: int = 0
     ) -> Outcome:
         """Compare each of `first` with each of `second`. All have the same items, in one order."""
-        from cogloop_similarity.inference import Permutations, intervals, p_values, resampled_tables
+        from cogloop_similarity.inference import (
+            TOO_FEW,
+            intervals,
+            item_orders,
+            p_values,
+            resampled_tables,
+        )
         from cogloop_similarity.methods import METHODS, signed
 
         everyone = first if first is second else [*first, *second]
@@ -72,7 +81,7 @@ class Comparison(Spec):
             raise InputError(
                 f"would make {count:,} values; the limit is {MOST_RESAMPLED:,}", "resamples"
             )
-        permutations = Permutations(method.items, self.permutations, seed)
+        permutations = item_orders(method.items, self.permutations, seed)
         with one_blas_thread():
             signatures, reasons = signed(everyone, method)
             xs = signatures[: len(first)]
@@ -83,5 +92,8 @@ class Comparison(Spec):
             if self.resamples:
                 rs = resampled_tables(method, first, second, self.resamples, seed)
                 tables["low"], tables["high"] = intervals(rs, self.confidence)
+                lacking = np.isnan(tables["low"]) & ~np.isnan(tables["r"])
+                for row in np.flatnonzero(lacking.diagonal() if xs is ys else lacking.any(axis=1)):
+                    reasons[row] = TOO_FEW
         both = (reasons[: len(first)], reasons[-len(second) :])
-        return Outcome(tables, both, permutations.count, permutations.exact)
+        return Outcome(tables, both, permutations.orders, permutations.exact)

@@ -1,8 +1,8 @@
 """Similarity analysis of arrays from anywhere.
 
 A representation is a NumPy array, DataFrame or DataArray with a row an item. Named items are
-aligned by name. `distance` is "euclidean", "cosine" or "correlation", or "precomputed" for a
-matrix of distances; a tuple gives each representation its own.
+aligned by name. `distance` is "euclidean" (the default), "cosine" or "correlation"; or, for a
+ready-made matrix, "precomputed" or "similarities". A tuple gives each representation its own.
 """
 
 from __future__ import annotations
@@ -13,14 +13,15 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cogloop import InputError, Spec, component, located, one_blas_thread, parameter
-from cogloop_similarity.comparison import Alternative, Comparison, Method, Outcome
-from cogloop_similarity.geometry import Source, Undefined
-from cogloop_similarity.reading import MATRIX_DIMS, Named, aligned, flat_name, read
+from cogloop_basics.permutations import Alternative
+from cogloop_similarity.arrays import MATRIX_DIMS, Given, Named, aligned, flat_name, read
+from cogloop_similarity.comparison import Comparison, Method, Outcome
+from cogloop_similarity.geometry import Undefined
 
 if TYPE_CHECKING:
     import xarray as xr
 
-Sources: TypeAlias = Source | tuple[Source, ...]
+Sources: TypeAlias = Given | tuple[Given, ...] | None
 
 
 class UndefinedSimilarity(RuntimeWarning):
@@ -29,11 +30,11 @@ class UndefinedSimilarity(RuntimeWarning):
 
 @component
 class _Arguments(Spec):
-    distance: Source | tuple[Source, ...] = parameter(help="")
+    distance: Sources = parameter(help="")
     seed: int = parameter(default=0, at_least=0, help="")
 
 
-def distances(a: Any, distance: Source = "euclidean") -> xr.DataArray:
+def distances(a: Any, distance: Given | None = None) -> xr.DataArray:
     """The distance between every two items, over (item_a, item_b)."""
     import xarray as xr
     from scipy.spatial.distance import squareform
@@ -48,14 +49,12 @@ def distances(a: Any, distance: Source = "euclidean") -> xr.DataArray:
     return xr.DataArray(matrix, coordinates, MATRIX_DIMS, name="distance")
 
 
-def similarity(
-    a: Any, b: Any, method: Method = "pearson", *, distance: Sources = "euclidean"
-) -> float:
+def similarity(a: Any, b: Any, method: Method = "pearson", *, distance: Sources = None) -> float:
     """How alike two representations of the same items are, whatever their widths.
 
     It is NaN, with a warning that says why, if either has all its items equally far apart.
     """
-    usual = isinstance(method, str) and isinstance(distance, str)
+    usual = isinstance(method, str) and isinstance(distance, str | None)
     settings = (_settings if usual else _settings.__wrapped__)(method, distance)
     outcome, _ = _pair(a, b, *settings)
     return float(outcome.tables["r"][0, 0])
@@ -68,7 +67,7 @@ def mantel(
     seed: int = 0,
     *,
     method: Method = "pearson",
-    distance: Sources = "euclidean",
+    distance: Sources = None,
     alternative: Alternative = "greater",
 ) -> xr.Dataset:
     """`r`, and its `p` from permuting the items: all their orders, if there are no more."""
@@ -85,7 +84,7 @@ def bootstrap(
     seed: int = 0,
     *,
     method: Method = "pearson",
-    distance: Sources = "euclidean",
+    distance: Sources = None,
     confidence: float = 0.95,
 ) -> xr.Dataset:
     """`r`, and its interval from `low` to `high` over other samples of such items."""
@@ -99,7 +98,7 @@ def compare(
     representations: Mapping[Any, Any] | Sequence[Any],
     method: Method = "pearson",
     *,
-    distance: Sources = "euclidean",
+    distance: Sources = None,
     permutations: int = 0,
     alternative: Alternative = "greater",
     resamples: int = 0,
@@ -127,7 +126,7 @@ def compare(
     titled = {f"representation {name!r}": each for name, each in representations.items()}
     everyone = aligned(_read(titled, given))
     outcome = comparison.between(everyone, everyone, given.seed)
-    _warn(list(titled), outcome.reasons[0], stacklevel=3)
+    warn_undefined(list(titled), outcome.reasons[0], stacklevel=3)
     dims, labels = ("representation_a", "representation_b"), list(map(flat_name, representations))
     results = {
         name: (dims, outcome.tables[name], {"description": meaning})
@@ -138,7 +137,7 @@ def compare(
 
 
 def _read(titled: Mapping[str, Any], given: _Arguments) -> dict[str, Named]:
-    each = (given.distance,) * len(titled) if isinstance(given.distance, str) else given.distance
+    each = given.distance if isinstance(given.distance, tuple) else (given.distance,) * len(titled)
     if len(each) != len(titled):
         raise InputError(f"needs one name, or a list of {len(titled)}", "distance")
     named = {}
@@ -157,10 +156,13 @@ def _settings(method: Method, distance: Sources) -> tuple[Comparison, _Arguments
 def _pair(a: Any, b: Any, comparison: Comparison, given: _Arguments) -> tuple[Outcome, str]:
     first, second = aligned(_read({"a": a, "b": b}, given))
     outcome = comparison.between([first], [second], given.seed)
-    return outcome, _warn(["a", "b"], [*outcome.reasons[0], *outcome.reasons[1]], stacklevel=4)
+    return outcome, warn_undefined(
+        ["a", "b"], [*outcome.reasons[0], *outcome.reasons[1]], stacklevel=4
+    )
 
 
-def _warn(titles: list[str], reasons: list[str], stacklevel: int) -> str:
+def warn_undefined(titles: list[str], reasons: list[str], stacklevel: int) -> str:
+    """Warn of those that have a reason to be undefined, and give the reasons as one text."""
     faults = [f"{title}: {reason}" for title, reason in zip(titles, reasons, strict=True) if reason]
     if faults:
         message = f"similarity is undefined for {'; '.join(faults)}"

@@ -100,7 +100,7 @@ def _directions(values: Array, epsilon: float, *, centred: bool) -> tuple[Array,
 
 
 def _euclidean(values: Array, epsilon: float, noise: Array, out: Array) -> None:
-    from cogloop_similarity.kernels import centre_features, fill_distances
+    from cogloop_similarity.compiled.euclidean import centre_features, fill_distances
 
     values = values.view()
     values.flags.writeable = False  # numba would otherwise compile once for each.

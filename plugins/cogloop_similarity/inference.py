@@ -1,7 +1,5 @@
 """How far an r can be trusted. Distances are not independent, so only items are ever shuffled."""
 
-import itertools
-import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,59 +7,66 @@ from contextlib import suppress
 import numpy as np
 
 from cogloop import Array, map_tiles
+from cogloop_basics.permutations import Alternative, Permutations
+from cogloop_similarity.compiled.pairs import reorder, shuffle
 from cogloop_similarity.geometry import Representation, Undefined
-from cogloop_similarity.kernels import ROUNDING, reorder, shuffle
 from cogloop_similarity.methods import Pearson, defined_cells
 
-TILE_ORDERS = 128
+MOST_UNDEFINED = 0.05
+TOO_FEW = (
+    f"too few items for a bootstrap: over {MOST_UNDEFINED:.0%} of the samples have no correlation"
+)
 
 
-class Permutations:
-    """The orders of the items that a test tries: all of them, if no more were asked for."""
+def item_orders(items: int, asked: int, seed: int) -> Permutations:
+    """The orders that Mantel's test tries. The compiled shuffle is faster than NumPy's."""
 
-    def __init__(self, items: int, asked: int, seed: int) -> None:
-        self.items, self.seed = items, seed
-        self.exact = math.factorial(min(items, 20)) <= asked
-        self.count = math.factorial(items) if self.exact else asked
-        self.starts = range(0, self.count, TILE_ORDERS)
-        if self.exact:
-            each = itertools.chain.from_iterable(itertools.permutations(range(items)))
-            self.all = np.fromiter(each, np.uint16).reshape(-1, items)
-
-    def tile(self, start: int) -> Array:
-        """Some of the orders, a row each."""
-        if self.exact:
-            return self.all[start : start + TILE_ORDERS]
-        orders = np.zeros((min(TILE_ORDERS, self.count - start), self.items), np.uint16)
-        shuffle(orders, np.random.default_rng([self.seed, start]).random(orders.shape))
+    def shuffled(start: int, count: int) -> Array:
+        orders = np.zeros((count, items), np.uint16)
+        shuffle(orders, np.random.default_rng([seed, start]).random(orders.shape))
         return orders
+
+    return Permutations(items, asked, shuffled)
 
 
 def p_values(
-    method: Pearson, xs: Array, ys: Array, r: Array, permutations: Permutations, alternative: str
+    method: Pearson,
+    xs: Array,
+    ys: Array,
+    r: Array,
+    permutations: Permutations,
+    alternative: Alternative,
 ) -> Array:
     """Mantel's test for each cell of a table: the share of orders with an r as extreme."""
-    extremity = {"greater": np.positive, "less": np.negative, "two-sided": np.abs}[alternative]
     cells = defined_cells(xs, ys)
-
-    def as_extreme(start: int) -> Array:
-        counts, tile = np.full(r.shape, np.nan), permutations.tile(start)
-        for a, b in cells:
-            shuffled = method.permuted(xs[a], ys[b], tile)
-            counts[a, b] = np.count_nonzero(extremity(shuffled) >= extremity(r[a, b]) - ROUNDING)
-        return counts
-
-    # Among random orders the observed one counts too, which keeps the test valid.
-    observed = 0 if permutations.exact else 1
-    counts = sum(map_tiles(as_extreme, permutations.starts), np.zeros(r.shape))
-    p: Array = (counts + observed) / (permutations.count + observed)
+    rows, columns = np.array(cells, dtype=int).reshape(-1, 2).T
+    p = np.full(r.shape, np.nan)
+    p[rows, columns] = permutations.p_values(
+        r[rows, columns],
+        lambda orders: (method.permuted(xs[a], ys[b], orders) for a, b in cells),
+        alternative,
+    )
     return np.fmax(p, p.T) if xs is ys else p
 
 
+def item_sample(items: int, seed: int, number: int) -> Array:
+    """One bootstrap sample: as many items, drawn with replacement."""
+    return np.sort(
+        np.random.default_rng([seed, number, 1]).integers(items, size=items, dtype=np.uint16)
+    )
+
+
+def mostly_defined(resampled: Array) -> Array:
+    """Where enough samples have a value. If many lack one, the rest understate the spread."""
+    enough: Array = np.isnan(resampled).mean(axis=0) <= MOST_UNDEFINED
+    return enough
+
+
 def intervals(tables: Array, confidence: float) -> Array:
-    """The percentile interval of each cell, over the samples in which it is defined."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # It may be in none.
-        return np.nanquantile(tables, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    """The percentile interval of each cell."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Some may be all NaN.
+        ends = np.nanquantile(tables, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    return np.where(mostly_defined(tables), ends, np.nan)
 
 
 def resampled_tables(
@@ -76,8 +81,7 @@ def resampled_tables(
     distances = [[_distances_or_zeros(each, method) for each in side] for side in sides]
 
     def table(number: int) -> Array:
-        rng = np.random.default_rng([seed, number, 1])
-        sample = np.sort(rng.integers(method.items, size=method.items, dtype=np.uint16))
+        sample = item_sample(method.items, seed, number)
         if sample[0] == sample[-1]:
             return np.full((len(first), len(second)), np.nan)
         signatures = [np.stack([_signature(method, d, sample) for d in side]) for side in distances]

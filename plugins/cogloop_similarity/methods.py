@@ -13,7 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cogloop import Array, map_tiles
-from cogloop_similarity import kernels
+from cogloop_similarity.compiled.correlations import rank, standardise, tau
+from cogloop_similarity.compiled.euclidean import centred_products
+from cogloop_similarity.compiled.pairs import reorder, reordered_products
 from cogloop_similarity.geometry import (
     LARGE,
     Representation,
@@ -30,6 +32,8 @@ ALL_EQUAL = "all its distances are equal, within rounding"
 class Pearson:
     """The correlation of the distances: Laakso and Cottrell's measure."""
 
+    ranked = False
+
     def __init__(self, items: int) -> None:
         self.items, self.pairs = items, pair_count(items)
         self.length = self.pairs
@@ -37,7 +41,7 @@ class Pearson:
 
     def sign(self, distances: Array) -> None:
         """Turn distances into their signature, in place."""
-        if not kernels.standardise(distances):
+        if not standardise(distances):
             raise Undefined(ALL_EQUAL)
 
     def table(self, xs: Array, ys: Array) -> Array:
@@ -48,35 +52,46 @@ class Pearson:
 
     def permuted(self, x: Array, y: Array, orders: Array) -> Array:
         """r with the items of y in each of these orders."""
-        return kernels.reordered_products(x, y, orders)
+        return reordered_products(x, y, orders)
 
 
 class Spearman(Pearson):
     """The correlation of the distances' ranks."""
 
+    ranked = True
+
     def sign(self, distances: Array) -> None:
-        kernels.rank(distances)
+        rank(distances)
         super().sign(distances)
 
 
 class Kendall(Pearson):
     """Kendall's tau-b. A signature is the distances' ranks."""
 
+    ranked = True
+    ties_count = False
+
     def sign(self, distances: Array) -> None:
-        kernels.rank(distances)
+        rank(distances)
         if distances.min() == distances.max():
             raise Undefined(ALL_EQUAL)
 
     def table(self, xs: Array, ys: Array) -> Array:
         cells = defined_cells(xs, ys)
         table = np.full((len(xs), len(ys)), np.nan)
-        taus = map_tiles(lambda cell: kernels.tau(xs[cell[0]], ys[cell[1]]), cells)
-        for cell, tau in zip(cells, taus, strict=True):
-            table[cell] = tau
+        taus = map_tiles(lambda cell: tau(ys[cell[1]], xs[cell[0]], self.ties_count), cells)
+        for cell, value in zip(cells, taus, strict=True):
+            table[cell] = value
         return _bounded(np.fmax(table, table.T) if xs is ys else table)
 
     def permuted(self, x: Array, y: Array, orders: Array) -> Array:
-        return np.array([kernels.tau(x, kernels.reorder(y, self.items, each)) for each in orders])
+        return np.array([tau(x, reorder(y, self.items, each), self.ties_count) for each in orders])
+
+
+class TauA(Kendall):
+    """Kendall's tau-a. Unlike tau-b, it does not favour a model for predicting ties."""
+
+    ties_count = True
 
 
 class CKA(Pearson):
@@ -90,7 +105,7 @@ class CKA(Pearson):
         self.length += items
 
     def sign(self, distances: Array) -> None:
-        kernels.centred_products(distances[: self.pairs], distances[self.pairs :])
+        centred_products(distances[: self.pairs], distances[self.pairs :])
         if not (length := np.linalg.norm(distances)):
             raise Undefined("all its items are the same, within rounding")
         distances /= length
@@ -100,7 +115,7 @@ class CKA(Pearson):
         return np.add(super().permuted(x, y, orders), diagonals)
 
 
-METHODS = {"pearson": Pearson, "spearman": Spearman, "kendall": Kendall, "cka": CKA}
+METHODS = {"pearson": Pearson, "spearman": Spearman, "kendall": Kendall, "tau-a": TauA, "cka": CKA}
 
 
 class Signed(NamedTuple):

@@ -23,6 +23,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "similarity": "cogloop_similarity:Similarity",
         },
         "analysis": {
+            "evaluate": "cogloop_similarity:Evaluate",
             "false-positives": "cogloop_similarity:FalsePositives",
             "similarity": "cogloop_similarity:AllPairs",
         },
@@ -30,6 +31,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "distance-matrices": "cogloop_similarity:DistanceMatrices",
             "hinton": "cogloop_similarity:Hinton",
             "mds": "cogloop_similarity:MDS",
+            "model-bars": "cogloop_similarity:ModelBars",
             "trend": "cogloop_similarity:Trend",
         },
     }

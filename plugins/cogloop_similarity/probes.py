@@ -15,15 +15,23 @@ from cogloop import (
     Variable,
     Variables,
     component,
-    listed,
     located,
     parameter,
     safe_name,
     unknown,
 )
+from cogloop_similarity.arrays import (
+    MATRIX_DIMS,
+    READY_MADE,
+    Given,
+    Named,
+    condensed,
+    flattened,
+    matched,
+    read,
+)
 from cogloop_similarity.comparison import Comparison
 from cogloop_similarity.geometry import Distance, Representation, Source, Undefined, check_size
-from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened, read, taken
 
 INPUT = "input"
 MOST_RECORDED_ITEMS = 5000
@@ -91,8 +99,9 @@ class Similarity(_GeometryProbe, Comparison):
     reference: Stimulus | None = parameter(
         default=None, help="in place of `against`: a table of the same items, matched by name"
     )
-    against_distance: Source | None = parameter(
-        default=None, help='left out, the same; "precomputed" if the reference holds distances'
+    against_distance: Given | None = parameter(
+        default=None,
+        help='left out, the same; for a ready-made reference, "precomputed" or "similarities"',
     )
 
     def validate(self) -> None:
@@ -102,8 +111,10 @@ class Similarity(_GeometryProbe, Comparison):
         self.check_distance(self._other_distance)
         if self.against and self.reference:
             raise InputError("takes against or reference, not both")
-        if self.against_distance == "precomputed" and not self.reference:
-            raise InputError('can be "precomputed" only with a reference', "against_distance")
+        if self.against_distance in READY_MADE and not self.reference:
+            raise InputError(
+                f'can be "{self.against_distance}" only with a reference', "against_distance"
+            )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         self._check_variable(learner)
@@ -126,7 +137,8 @@ class Similarity(_GeometryProbe, Comparison):
 
     @property
     def _other_distance(self) -> Source:
-        return self.against_distance or self.distance
+        given = self.against_distance or self.distance
+        return "precomputed" if given == "similarities" else given
 
     def _other(self, moment: Moment) -> Representation:
         if self._reference:
@@ -141,16 +153,22 @@ class Similarity(_GeometryProbe, Comparison):
         if self.reference is None:
             return None
         with located("reference"):
-            return read(self.reference.items(), self._other_distance)
+            return read(
+                self.reference.items(),
+                self.against_distance,
+                usual=self.distance,
+                key="against_distance",
+            )
 
 
 def _referred(reference: Named, items: Items) -> Representation:
     """The reference's rows for these items. It may have others too."""
-    rows = {str(name): row for row, name in enumerate(reference.names or ())}
-    wanted = [str(name) for name in items.names]
-    if missing := [name for name in wanted if name not in rows]:
-        raise InputError(f"lacks the items {listed(missing)}", "reference")
-    return taken(reference.representation, np.array([rows[name] for name in wanted]))
+    with located("reference"):
+        if items.named or reference.names:
+            return matched(reference, items.names if items.named else None, len(items))
+        # Neither has names, so each item has the row that it has in the stimulus.
+        rows = list(range(reference.representation.items))
+        return matched(reference._replace(names=rows), items.names, len(items))
 
 
 def _evoked(moment: Moment, variable: str, distance: Source) -> Representation:

@@ -9,8 +9,8 @@ import numpy as np
 
 from cogloop import InputError, Layout, Where, find, located, masked, split_value
 from cogloop_basics.plotting import allowed
+from cogloop_similarity.arrays import MATRIX_DIMS, Named, condensed, flattened
 from cogloop_similarity.geometry import Distance, Undefined
-from cogloop_similarity.reading import MATRIX_DIMS, Named, condensed, flattened
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -49,7 +49,7 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     def absent(name):
         raise importlib.metadata.PackageNotFoundError(name)
 
-    monkeypatch.setattr("cogloop_similarity.munsell.distribution", absent)
+    monkeypatch.setattr("cogloop_similarity.colours.munsell.distribution", absent)
     with pytest.raises(InputError, match=r'pip install "\.\[munsell\]"'):
         Munsell().items()
 

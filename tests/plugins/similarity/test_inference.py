@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from cogloop import InputError
-from cogloop_similarity import bootstrap, compare, mantel, similarity
-from cogloop_similarity.inference import Permutations
+from cogloop_similarity import UndefinedSimilarity, bootstrap, compare, mantel, similarity
+from cogloop_similarity.inference import item_orders
 
 METHODS = ["pearson", "spearman", "kendall", "cka"]
 
@@ -59,8 +59,8 @@ def test_under_the_null_one_test_in_twenty_rejects(method):
 
 
 def test_every_order_is_as_likely():
-    permutations = Permutations(items=8, asked=40_000, seed=0)
-    orders = np.concatenate([permutations.tile(start) for start in permutations.starts])
+
+    orders = np.concatenate(item_orders(items=8, asked=40_000, seed=0))
     assert len(orders) == 40_000
     assert (np.sort(orders) == np.arange(8)).all()
     for columns in ([0, 1], [2, 7]):
@@ -91,6 +91,16 @@ def test_items_drawn_twice_do_not_make_unrelated_spaces_alike(method):
     a, b = np.random.default_rng(0).normal(size=(2, 25, 200))
     result = bootstrap(a, b, 200, method=method)
     assert result["low"] < result["r"] < result["high"] < 0.4
+
+
+@pytest.mark.parametrize("items", [3, 4])
+def test_too_few_items_have_no_interval(items):
+    a, b = related(items, np.random.default_rng(0))
+    with pytest.warns(UndefinedSimilarity, match="too few items"):
+        result = bootstrap(a, b)
+    assert np.isnan([result["low"], result["high"]]).all()
+    assert result["r"].item() == pytest.approx(stats.pearsonr(pdist(a), pdist(b)).statistic)
+    assert "too few items" in result.attrs["reason"]
 
 
 def test_what_cannot_be_inferred_is_refused():

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 import cogloop
 from cogloop import InputError, Variable, component, parameter
 from cogloop_similarity import MDS, DistanceMatrices, Hinton, Trend
-from cogloop_similarity.spaces import classical_scaling
+from cogloop_similarity.figures.spaces import classical_scaling
 
 POINTS = np.random.default_rng(0).normal(size=(9, 4))
 NAMES = list("icagefbdh")
@@ -166,6 +166,29 @@ def test_the_probe_follows_the_input_a_label_and_outside_distances(tmp_path):
         for group, other in {"own": POINTS, "label": one_hot, "people": outside[:9]}.items():
             assert trace[group]["r"].sel(when).item() == r(layer(trace, **when), other)
     assert (trace["own/p"] >= 0.1).all()
+
+
+def test_a_square_reference_is_asked_about(tmp_path):
+    alike = np.exp(-squareform(pdist(POINTS)))
+    pd.DataFrame(alike, NAMES, NAMES).to_csv(tmp_path / "people.csv")
+    reference = {"kind": "table", "path": tmp_path / "people.csv"}
+    probe = {"kind": "similarity", "variable": "input", "reference": reference}
+    with pytest.raises(InputError, match='Set against_distance = "precomputed"'):
+        run({"people": probe})
+    found = run({"people": {**probe, "against_distance": "similarities"}})["people/r"]
+    expected = stats.pearsonr(pdist(POINTS), -np.exp(-pdist(POINTS))).statistic
+    assert found.values == pytest.approx(expected)
+
+
+def test_scaling_names_its_items_and_no_name_covers_another(trace):
+    figure = MDS(value="input/distances", label="kind").draw(trace)
+    figure.draw_without_rendering()
+    texts = [text for text in figure.axes[0].texts if text.get_text()]
+    points, _ = classical_scaling(squareform(pdist(POINTS)))
+    placed = {text.get_text(): text.xy for text in texts}
+    np.testing.assert_allclose(pdist([placed[name] for name in NAMES]), pdist(points))
+    boxes = [text.get_window_extent() for text in texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(NAMES)
 
 
 def test_the_usual_p_value_is_too_eager_and_the_permutation_test_is_not():

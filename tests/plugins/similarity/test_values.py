@@ -8,15 +8,16 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 from scipy.io import loadmat
 from scipy.spatial.distance import pdist, squareform
 
-from cogloop import InputError
+from cogloop import InputError, Items, train
 from cogloop_similarity import UndefinedSimilarity, compare, distances, mantel, similarity
+from cogloop_som import SOM
 
 SCIPY = {"pearson": stats.pearsonr, "spearman": stats.spearmanr, "kendall": stats.kendalltau}
-METHODS = [*SCIPY, "cka"]
+METHODS = [*SCIPY, "tau-a", "cka"]
 DISTANCES = ["euclidean", "cosine", "correlation"]
 NAMES = list("gcaefbd")
 
@@ -129,13 +130,13 @@ def test_named_items_are_aligned_by_name():
 
 def test_different_items_are_an_error():
     frame = pd.DataFrame(pair()[0], index=NAMES)
-    with pytest.raises(InputError, match="only a has g and only b has z"):
+    with pytest.raises(InputError, match=r"b lacks the items? g and a lacks the items? z"):
         similarity(frame, frame.rename(index={"g": "z"}))
     with pytest.raises(InputError, match="a has 7 items, but b has 6"):
         similarity(frame.to_numpy(), frame.to_numpy()[1:])
     twins = frame.rename(index={"g": "a"})
     assert similarity(twins, twins) == pytest.approx(1)
-    with pytest.raises(InputError, match="names repeat"):
+    with pytest.raises(InputError, match="more than one item named"):
         similarity(twins, twins[::-1])
 
 
@@ -214,10 +215,49 @@ def test_threads_change_nothing(monkeypatch, method):
         xr.testing.assert_identical(one, three)
 
 
-def test_a_distance_matrix_given_as_features_is_pointed_out():
+def test_a_square_matrix_of_items_by_items_is_asked_about():
     a, b = pair()
-    with pytest.warns(UserWarning, match="precomputed"):
-        similarity(squareform(pdist(a)), b)
+    apart = squareform(pdist(a))
+    confusions = pd.DataFrame(np.exp(-apart) * np.arange(1, 8), NAMES, NAMES)
+    for matrix in (apart, np.exp(-apart), confusions):
+        with pytest.raises(InputError, match=r'a: is a square matrix.*"similarities"'):
+            similarity(matrix, b)
+    expected = stats.pearsonr(-np.exp(-pdist(a)), pdist(b)).statistic
+    found = similarity(np.exp(-apart), b, distance=("similarities", "euclidean"))
+    assert found == pytest.approx(expected)
+    as_features = stats.pearsonr(pdist(apart), pdist(b)).statistic
+    assert similarity(apart, b, distance="euclidean") == pytest.approx(as_features)
+
+
+def test_names_that_cogloop_invented_align_with_nothing():
+    frame = pd.DataFrame(pair(40)[0]).sample(frac=1, random_state=0)
+    model = train(SOM(rows=4, cols=4), frame.to_numpy())
+    activity = model.respond(frame.to_numpy(), "activity")["activity"]
+    expected = stats.pearsonr(pdist(frame), pdist(activity)).statistic
+    assert similarity(frame, activity) == pytest.approx(expected)
+    assert similarity(frame, Items(frame.to_numpy())) == pytest.approx(1)
+    assert similarity(frame, distances(frame.to_numpy())) == pytest.approx(1)
+
+
+def test_sparse_matrices_and_scikit_bios_are_read():
+    skbio = pytest.importorskip("skbio.stats.distance")
+    a, b = pair()
+    expected = pytest.approx(stats.pearsonr(pdist(a), pdist(b)).statistic)
+    frame = pd.DataFrame(b, NAMES)
+    assert similarity(sparse.csr_array(a), sparse.csc_matrix(b)) == expected
+    assert similarity(skbio.DistanceMatrix(pdist(a), NAMES), frame.sort_index()) == expected
+    assert similarity(skbio.DistanceMatrix(pdist(a)), frame) == expected
+    shuffled = frame.reset_index(drop=True).sample(frac=1, random_state=0)
+    assert similarity(skbio.DistanceMatrix(pdist(pair()[0][shuffled.index])), shuffled) == expected
+
+
+@given(items=st.integers(4, 25), seed=st.integers(0, 99), levels=st.integers(2, 40))
+def test_tau_a_is_the_balance_of_all_pairs(items, seed, levels):
+    x, y = np.random.default_rng(seed).integers(levels, size=(2, items * (items - 1) // 2))
+    x[:2] = y[:2] = 0, 1
+    balance = (np.sign(x[:, None] - x) * np.sign(y[:, None] - y)).sum()
+    found = similarity(x, y, "tau-a", distance="precomputed")
+    assert found == pytest.approx(balance / (len(x) * (len(x) - 1)))
 
 
 @pytest.mark.parametrize(

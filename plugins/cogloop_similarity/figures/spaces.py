@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from cogloop import (
     unknown,
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_similarity.figures.naming import name_points
 from cogloop_similarity.geometry import Distance, Undefined
 from cogloop_similarity.recordings import Recording, declared_run_dims, places
 
@@ -76,7 +77,8 @@ class _GeometryFigure(Figure):
         values, chosen = recording.values, [*sweep_dims(trace), *map(safe_name, where)]
         every = list(places({dim: values.sizes[dim] for dim in recording.dims if dim in chosen}))
         count = min(len(every), MOST_CONDITIONS)
-        figure, grid = panels(count, 4 if count % 4 == 0 else 3, (3.4, 3))
+        figure, grid = self._grid(count, values[recording.item_dim].values)
+        drawn = {}
         for axes, own in zip(grid, every, strict=False):
             runs, place = values.isel(own), dict(own)
             for dim in set(recording.dims) - set(place):  # A run may have stopped early.
@@ -95,9 +97,17 @@ class _GeometryFigure(Figure):
             ending = recording.item_dim.removeprefix("item")
             items = values.isel(place).sel({recording.item_dim: names})
             self._panel(axes, distances, items[safe_name(self.label or "item") + ending].values)
+            drawn[axes] = names
         if count < len(every):
             figure.suptitle(f"The first {count} of {len(every)} panels", fontsize=8)
+        self._finish(figure, drawn)
         return figure
+
+    def _grid(self, count: int, names: Array) -> tuple[matplotlib.figure.Figure, list[Axes]]:
+        return panels(count, 4 if count % 4 == 0 else 3, (3.4, 3))
+
+    def _finish(self, figure: matplotlib.figure.Figure, names: dict[Axes, Any]) -> None:
+        """Add what has to wait until all panels stand, given the names of each one's items."""
 
 
 @component
@@ -122,6 +132,28 @@ class MDS(_GeometryFigure):
     """The items laid out in two dimensions by classical multidimensional scaling."""
 
     colours: dict[str, str] = parameter(default={}, help="a colour for each value of the label")
+    names: bool | None = parameter(
+        default=None, help="whether to write the items' names; left out, unless they are numbers"
+    )
+
+    def _grid(self, count: int, names: Array) -> tuple[matplotlib.figure.Figure, list[Axes]]:
+        if self._writes(names) and len(names) > MOST_NAMES:
+            return panels(count, 2, (8, 6.5) if count == 1 else (5.5, 4.8))
+        return super()._grid(count, names)
+
+    def _finish(self, figure: matplotlib.figure.Figure, names: dict[Axes, Any]) -> None:
+        if named := {axes: each for axes, each in names.items() if self._writes(each)}:
+            figure.draw_without_rendering()
+        for axes, each in named.items():
+            points = np.asarray(axes.collections[-1].get_offsets())
+            if (written := name_points(axes, points, each)) < len(each):
+                note = f"; there is room to name {written} of the {len(each)} items"
+                axes.set_xlabel(axes.get_xlabel() + note, fontsize=8)
+
+    def _writes(self, names: Any) -> bool:
+        if self.names is not None:
+            return self.names
+        return isinstance(names[0], str) or (not self.label and len(names) <= MOST_NAMES)
 
     def _panel(self, axes: Axes, distances: Array, groups: Array) -> None:
         points, share = classical_scaling(distances)
@@ -144,9 +176,8 @@ class MDS(_GeometryFigure):
                 axes.figure.legend(loc="outside right center", frameon=False, fontsize=8)
         else:
             axes.scatter(x, y, s=14, color=COLOURS[0], linewidths=0)
-        if not self.label and len(groups) <= MOST_NAMES:
-            for name, point in zip(groups, points, strict=True):
-                axes.annotate(literal(name), point, (3, 3), textcoords="offset points", size=7)
+        axes.scatter(x, y, s=0)  # Unseen: all the points in the items' order, for their names.
+        axes.margins(0.08)
         axes.set_aspect("equal", adjustable="datalim")
         axes.set_xlabel(f"{share:.0%} of the variance", fontsize=8)
 

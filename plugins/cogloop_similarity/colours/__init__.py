@@ -1,0 +1,1 @@
+"""The colour stimuli of Laakso and Cottrell, and their four encodings."""

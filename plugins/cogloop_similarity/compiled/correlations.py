@@ -1,0 +1,143 @@
+"""What the correlations need: standard scores, ranks, and Kendall's count of pairs."""
+
+import numpy as np
+
+from cogloop import Array, jit
+from cogloop_basics.permutations import ROUNDING
+
+MOST_COUNTED = 2
+"""Counting beats sorting while the largest value is at most so many times their number."""
+
+
+@jit
+def standardise(values: Array) -> bool:
+    """Give values a mean of 0 and a length of 1, in place, and say whether they vary at all."""
+    total, square = 0.0, 0.0
+    for k in range(len(values)):
+        total += values[k]
+    mean = total / len(values)
+    for k in range(len(values)):
+        square += (values[k] - mean) ** 2
+    if not square > len(values) * (ROUNDING * mean) ** 2:
+        return False
+    scale = 1 / np.sqrt(square)
+    for k in range(len(values)):
+        values[k] = (values[k] - mean) * scale
+    return True
+
+
+def rank(values: Array) -> None:
+    """Replace values by their ranks from 0. Ties share the mean of theirs.
+
+    `sort` is four times as fast as `argsort`, so each value carries its index in its last bits.
+    That leaves the order so nearly right that a merge sort mends it in one pass.
+    """
+    if _rank_by_counting(values):
+        return
+    mask = (1 << len(values).bit_length()) - 1
+    order = _with_indices(values.view(np.int64), mask)
+    order.sort()
+    order &= mask
+    ordered = values.take(order)
+    _assign_ranks(values, ordered, order, ordered.argsort(kind="stable"))
+
+
+@jit
+def _rank_by_counting(values: Array) -> bool:
+    """Small whole or half numbers, such as ratings or a sample of ranks, need no sorting."""
+    largest = 0.0
+    for value in values:
+        if value < 0 or value > MOST_COUNTED * len(values) or 2 * value != np.floor(2 * value):
+            return False
+        largest = max(largest, value)
+    ranks, below = np.zeros(int(2 * largest) + 1), 0.0
+    for value in values:
+        ranks[np.uint64(2 * value)] += 1
+    for k in range(len(ranks)):
+        ranks[k], below = below + (ranks[k] - 1) / 2, below + ranks[k]
+    for k in range(len(values)):
+        values[k] = ranks[np.uint64(2 * values[k])]
+    return True
+
+
+@jit
+def _with_indices(bits: Array, mask: int) -> Array:
+    keys = np.empty_like(bits)
+    for k in range(len(bits)):
+        keys[k] = bits[k] & ~mask | k
+    return keys
+
+
+@jit
+def _assign_ranks(ranks: Array, values: Array, indices: Array, order: Array) -> None:
+    start, first = 0, values[order[0]]
+    for stop in range(1, len(order) + 1):
+        value = values[order[stop]] if stop < len(order) else np.inf
+        if value - first > ROUNDING * abs(first):
+            for k in range(start, stop):
+                ranks[indices[order[k]]] = (start + stop - 1) / 2
+            start, first = stop, value
+
+
+@jit
+def tau(x: Array, y: Array, ties_count: bool) -> float:
+    """Kendall's tau, given the ranks of two series: tau-a if tied pairs count, and else tau-b."""
+    count = len(x)
+    # A counting sort by x: tied values fill the places round their shared rank.
+    sizes: Array = np.zeros(count, np.int32)
+    for k in range(count):
+        sizes[int(x[k])] += 1
+    ordered, free = np.empty(count, np.int32), sizes.copy()
+    for k in range(count):
+        middle = int(x[k])
+        free[middle] -= 1
+        ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
+
+    depth = int(np.log2(count)) + 1
+    tree, seen = np.zeros(1 << depth, np.int32), np.zeros(count, np.int32)
+    balance, start = 0, 0
+    for size in sizes:
+        if not size:
+            continue
+        first, alike = ordered[start], True
+        for k in range(start + 1, start + size):
+            alike &= ordered[k] == first
+        if alike:  # One value, or its copies in a bootstrap sample.
+            below = _count_below(tree, depth, first, size)
+            balance += size * (below - (start - below - seen[first]))
+            seen[first] += size
+        else:
+            # Values that tie in x are not counted against each other, so join the tree afterwards.
+            for value in ordered[start : start + size]:
+                below = _count_below(tree, depth, value, 0)
+                balance += below - (start - below - seen[value])
+            for value in ordered[start : start + size]:
+                seen[value] += 1
+                _count_below(tree, depth, value, 1)
+        start += size
+    if ties_count:
+        return balance / (count * (count - 1) / 2)
+    return float(balance / np.sqrt(_untied(sizes) * _untied(seen)))
+
+
+@jit
+def _count_below(tree: Array, depth: int, value: int, add: int) -> int:
+    """How many values in a binary tree are smaller; `add` copies of this one then join them.
+
+    A node counts the values on its left.
+    """
+    below, node = 0, np.uint32(value + (1 << depth))
+    for _ in range(depth):
+        right, node = int(node & 1), np.uint32(node >> 1)
+        below += tree[node] * right
+        tree[node] += add * (1 - right)
+    return below
+
+
+@jit
+def _untied(sizes: Array) -> float:
+    """How many pairs of values differ, given how many there are of each."""
+    pairs = 0
+    for size in sizes:
+        pairs += size * (len(sizes) - size)
+    return pairs / 2

@@ -1,0 +1,1 @@
+"""Pictures of representations, and of how alike they are."""

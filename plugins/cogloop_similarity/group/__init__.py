@@ -1,0 +1,1 @@
+"""Models held against the distances of a group of subjects."""

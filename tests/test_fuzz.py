@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from cogloop import InputError, Scenario
 from cogloop.scenario.parsing import parse_setting
@@ -39,6 +40,11 @@ def npy():
     return file.getvalue()
 
 
+def matlab():
+    savemat(file := io.BytesIO(), {"x": np.eye(2), "name": ["a", "b"]})
+    return file.getvalue()
+
+
 def table(**keys):
     return lambda path: Table(path=path, **keys).items()
 
@@ -51,6 +57,8 @@ READERS = {
     "long.csv": (LONG, table(item="name", features_from="trait", values_from="share")),
     "book.xlsx": (workbook(), table()),
     "array.npy": (npy(), table()),
+    "array.mat": (matlab(), table(item="name")),
+    "gaps.tsv": (b'k\ta\tb\n"x\ny"\t1\tNA\nz\t2\t3\n', table(labels="k", missing="drop")),
     "data.dat": (CODEBOOK, lambda path: SomPak(path=path).items()),
     "map.cod": (CODEBOOK, lambda path: read_codebook(path).state),
     "study.toml": (STUDY.read_bytes(), lambda path: Plan(Scenario.read(path))),

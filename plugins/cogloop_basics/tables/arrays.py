@@ -32,10 +32,12 @@ def read_array(path: Path, variable: str | None, item: str | None, labels: Seque
     with unless_damaged(f"is damaged, or is not a {path.suffix} file"):
         dataset = _matlab(path) if path.suffix.casefold() == ".mat" else xr.load_dataset(path)
     tables = [str(name) for name, each in dataset.data_vars.items() if each.ndim >= 2]
-    if variable is None and len(tables) != 1:
+    if not tables:
         raise InputError(
-            f'has the tables {listed(tables) or "none"}; choose with variable = "NAME"'
+            "has no matrix of numbers as a variable of its own, outside any struct or cell array"
         )
+    if variable is None and len(tables) > 1:
+        raise InputError(f'has the tables {listed(tables)}; choose with variable = "NAME"')
     array = dataset[tables[index_of(variable, tables, "variable") if variable else 0]]
     names = [str(name) for name in dataset.variables]
     vectors = {name: dataset[names[index_of(name, names, "coordinate")]] for name in named}

@@ -63,15 +63,14 @@ def as_numbers(distinct: Array, mark: str) -> pd.api.extensions.ExtensionArray |
     if not given:
         return None
     if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", str(cell)) for cell in given):
-        values, dtype = {cell: int(cell) for cell in given}, "Int64"
-    elif all(str(cell).casefold() in ("true", "false") for cell in given):
-        values, dtype = {cell: str(cell).casefold() == "true" for cell in given}, "boolean"
-    elif all(not isinstance(cell, str) or re.fullmatch(fraction, cell) for cell in given):
+        whole = {cell: int(cell) for cell in given}
+        return pd.array([whole.get(cell) for cell in distinct], dtype="Int64")
+    if all(str(cell).casefold() in ("true", "false") for cell in given):
+        return pd.array([number(cell, mark) for cell in distinct], dtype="boolean")
+    if all(not isinstance(cell, str) or re.fullmatch(fraction, cell) for cell in given):
         fractions = pd.array([number(cell, mark) for cell in distinct], dtype="float64")
         return fractions if len(fractions.dropna().unique()) == len(given) else None
-    else:
-        return None
-    return pd.array([values.get(cell) for cell in distinct], dtype=dtype)
+    return None
 
 
 def as_label(column: pd.Series[Any]) -> Array:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-import attrs
-
 from cogloop import Array, InputError, component, parameter, unknown
 from cogloop_basics.tables.cells import as_label
 from cogloop_basics.tables.reading import TableFormat, named_file
@@ -33,12 +31,14 @@ class JoinedLabel(TableFormat):
         self, label: str, names: Array, table: TableFormat, path: Path, item: str | None
     ) -> Array:
         """The label of the items with these names, which `table` has read from `path`."""
-        item, column, reader = self.item or item, self.column or label, self
+        item, column = self.item or item, self.column or label
+        reader: TableFormat = self
         if item is None:
             raise InputError("is missing: name the column of item names", "item")
         if self.path is None:
-            shared = set(attrs.fields_dict(TableFormat)) - {"rows", "without_rows"}
-            reader = attrs.evolve(self, **{key: getattr(table, key) for key in shared})
+            keys = {key: getattr(table, key) for key in TableFormat.__annotations__}
+            keys.update(rows=self.rows, without_rows=self.without_rows)
+            reader = TableFormat(**keys)
         frame = reader.read(self.path or path, [column], text=[item], required=[item])
         if self.several:
             frame[column] = frame.groupby(item)[column].transform("first")

@@ -13,7 +13,7 @@ import numpy as np
 from cogloop import Array, InputError, Spec, Where, among, component, located, parameter, unknown
 from cogloop_basics.tables.cells import as_label, as_numbers, decimal_mark, number
 from cogloop_basics.tables.sheet import Sheet
-from cogloop_basics.tables.summaries import MOST_SUMMARIES, first_summary
+from cogloop_basics.tables.summaries import summary_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,10 +114,11 @@ class TableFormat(Spec):
         codes, distinct = pd.factorize(written.ravel())
         mark = self.decimal or decimal_mark(distinct, sheet.separator)
         found = [math.inf if (n := number(cell, mark or ".")) is None else n for cell in distinct]
-        values = np.empty((len(cells), len(numeric)))
+        values = np.empty((len(cells), len(numeric)), order="F")  # As pandas holds them.
         values[:, unparsed] = np.array(found)[codes].reshape(written.shape)
         values[:, ~unparsed] = cells[np.array(numeric, dtype=int)[~unparsed]].to_numpy(float)
-        end = first_summary(values, cells[[0, *text]].tail(MOST_SUMMARIES).to_numpy().tolist())
+        values = np.ascontiguousarray(values)
+        end = summary_rows(values, [np.asarray(cells[column]) for column in (0, *text)])
         if end < len(cells) and self._drops(f"line {cells.index[end]} sums up the rows above"):
             cells, values = cells.iloc[:end], values[:end]
         body, kept = Body(cells, values, mark), np.ones(len(cells), dtype=bool)
@@ -139,7 +140,7 @@ class TableFormat(Spec):
         """Numbers, truths, or text in which each value is spelt in one way."""
         import pandas as pd
 
-        codes, distinct = pd.factorize(body.cells[column].to_numpy(object))
+        codes, distinct = pd.factorize(np.asarray(body.cells[column], object))
         commas = sheet.separator == ";" and any("," in cell for cell in distinct)
         values = None if text else as_numbers(distinct, body.mark or ("," if commas else "."))
         if values is None:
@@ -173,7 +174,7 @@ def first_cell(
     """Where the first cell that a mask marks lies, and what it holds; empty if it marks none."""
     if not faulty.any():
         return ""
-    row, n = np.unravel_index(faulty.argmax(), faulty.shape)
+    row, n = divmod(int(faulty.argmax()), len(columns))
     cells, name = body.cells.iloc[row : row + 1].astype(str).iloc[0], sheet.names[columns[n]]
     whose = "" if item is None else f" (item {cells[item]!r})"
     content = repr(cells[columns[n]].strip()) if cells[columns[n]].strip() else "nothing"

@@ -36,7 +36,7 @@ def widened(
         )
     combined = groups.mean() if combine == "mean" else groups.sum(min_count=1)
     values.flat[combined.index] = combined
-    return Items(values, names=names.tolist(), features=features.tolist())
+    return Items(values, names=np.asarray(names), features=np.asarray(features))
 
 
 def one_for_each(item: pd.Series[str], label: pd.Series[Any], remedy: str) -> pd.Series[Any]:

@@ -6,16 +6,17 @@ import csv
 import io
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from zipfile import ZipFile
 
-from cogloop import InputError, listed, unknown, unless_damaged
+from cogloop import InputError
 from cogloop_basics.tables.cells import OTHER_MARK, number
+from cogloop_basics.tables.workbooks import read_worksheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,11 +31,12 @@ class Sheet:
         self, path: Path, encoding: str, separator: str | None, quotes: bool | None, tab: str | None
     ) -> None:
         self.text, self.separator, self.quotes = "", "", quotes
+        self.quoting: Any = csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL
         self.workbook_rows: list[Row] = []
         if path.suffix.casefold() in (".xls", ".ods", ".numbers", ".sav", ".rdata", ".rda", ".mat"):
             raise InputError(f"{path.suffix} files cannot be read here; save it as .xlsx or .csv")
         if path.suffix.casefold() in (".xlsx", ".xlsm"):
-            self.workbook_rows = _worksheet(path, tab)
+            self.workbook_rows = list(enumerate(map(_trimmed, read_worksheet(path, tab)), start=1))
             return
         try:
             self.text = unicodedata.normalize("NFC", path.read_text(encoding))
@@ -54,7 +56,7 @@ class Sheet:
             self.separator = " "
 
     def find_header(self, stated: bool | None, expected: Collection[str], has_item: bool) -> None:
-        """Set the columns' `names`, given some that are expected, and the line where data starts."""
+        """Set the columns' `names`, of which some are expected, and the data's `start` line."""
         sample = list(islice(self.rows(), SAMPLED_ROWS))
         if not sample:
             raise InputError("is empty")
@@ -101,28 +103,33 @@ class Sheet:
         """All columns, with numbers parsed outside `text`, if each line is one whole row."""
         import pandas as pd
 
-        body = self.text.split("\n", self.start - 1)[-1].rstrip("\n").encode(errors="replace")
-        with suppress(pd.errors.ParserError, pd.errors.EmptyDataError, OverflowError):
+        end = self.text[-SAMPLED_ROWS:]
+        lines = self.text.count("\n") - (len(end) - len(end.rstrip("\n"))) + 2 - self.start
+        with (
+            suppress(pd.errors.ParserError, pd.errors.EmptyDataError, OverflowError),
+            warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
+        ):
             frame = pd.read_csv(
-                io.BytesIO(body),
+                io.BytesIO(self.text.encode(errors="replace")),
                 sep=self.separator or ",",
                 header=None,
+                skiprows=self.start - 1,
                 converters=dict.fromkeys(text, str.strip),
-                quoting=csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL,
+                quoting=self.quoting,
                 skipinitialspace=True,
                 na_filter=False,
-                low_memory=False,
             )
-            if frame.shape == (body.count(b"\n") + 1, len(self.names)) and b"\0" not in body:
+            if frame.shape == (lines, len(self.names)) and "\0" not in self.text:
                 return frame.set_axis(frame.index + self.start)
         return None
 
     def rows(self, start: int = 1) -> Iterator[Row]:
         """The rows that are not empty, from a line on."""
-        yield from (row for row in self.workbook_rows if row[0] >= start)
-        quoting: Any = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
+        yield from ((line, cells) for line, cells in self.workbook_rows[start - 1 :] if cells)
         mark, line = self.separator or ",", 1
-        reader = csv.reader(self._lines(), delimiter=mark, skipinitialspace=True, quoting=quoting)
+        reader = csv.reader(
+            self._lines(), delimiter=mark, skipinitialspace=True, quoting=self.quoting
+        )
         for cells in reader:
             for cell in cells if reader.line_num > line and self.quotes is None else ():
                 # Rows that a stray quote has swallowed bring their separators with them.
@@ -155,48 +162,3 @@ def _even_rows(lines: list[str], separator: str) -> int:
     unquoted = (re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines)
     counts = (len(x.split()) - 1 if separator == " " else x.count(separator) for x in unquoted)
     return max(Counter(count for count in counts if count > 0).values(), default=0)
-
-
-def _worksheet(path: Path, name: str | None) -> list[Row]:
-    with unless_damaged("is damaged, or is not an xlsx workbook"):
-        sheets = _load(path, name, data_only=False)
-        if len(sheets) > 1:
-            raise InputError(f'has the sheets {listed(sheets)}; choose one with sheet = "NAME"')
-        title, rows = next(iter(sheets.items()), ("", []))
-        formulas = [cell for row in rows for cell in row if cell.data_type == "f"]
-        if formulas:
-            rows = _load(path, title, data_only=True)[title]
-            with ZipFile(path) as archive:  # Programs that cannot calculate store 0, and say so.
-                unset = (None, 0) if b'OnLoad="1"' in archive.read("xl/workbook.xml") else (None,)
-            for cell in (rows[each.row - 1][each.column - 1] for each in formulas):
-                if cell.data_type == "n" and cell.value in unset:
-                    raise InputError(
-                        f"the formula in cell {cell.coordinate} has no stored value; open the "
-                        "workbook in a spreadsheet program and save it, which calculates formulas"
-                    )
-    values = (_trimmed([_tidied(cell.value) for cell in row]) for row in rows)
-    return [(line, cells) for line, cells in enumerate(values, start=1) if cells]
-
-
-def _load(path: Path, name: str | None, *, data_only: bool) -> dict[str, list[Any]]:
-    """The rows of the sheet that is named, or else of each sheet that is not empty."""
-    import openpyxl
-
-    with closing(openpyxl.load_workbook(path, read_only=True, data_only=data_only)) as book:
-        chosen = [s for s in book.worksheets if s.title.casefold() == (name or s.title).casefold()]
-        if not chosen:
-            raise InputError(unknown("sheet", name, book.sheetnames))
-        for sheet in chosen:
-            sheet.reset_dimensions()  # Some programs write them wrongly.
-        sheets = {sheet.title: list(sheet.rows) for sheet in chosen}
-    return {
-        title: rows
-        for title, rows in sheets.items()
-        if name or data_only or any(_tidied(cell.value) != "" for row in rows for cell in row)
-    }
-
-
-def _tidied(value: Any) -> Any:
-    if isinstance(value, int | float):
-        return value
-    return "" if value is None else unicodedata.normalize("NFC", str(value)).strip()

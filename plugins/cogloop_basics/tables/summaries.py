@@ -4,13 +4,14 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from cogloop import Array
 
 MOST_SUMMARIES = 8
-STATISTICS: dict[str, Callable[..., Array]] = {
+STATISTICS: dict[str, Callable[..., Any]] = {
     "totals?|totaal|totale|sum|summe|somme|gesamt": np.nansum,
     "mean|average|avg": np.nanmean,
     "median": np.nanmedian,
@@ -18,7 +19,7 @@ STATISTICS: dict[str, Callable[..., Array]] = {
     "se|sem": lambda x, axis: np.nanstd(x, axis, ddof=1) / np.sqrt(np.isfinite(x).sum(axis)),
     "min|minimum": np.nanmin,
     "max|maximum": np.nanmax,
-    "n|count": lambda x, axis: np.isfinite(x).sum(axis),
+    "n|count|nonmissing": lambda x, axis: np.isfinite(x).sum(axis),
 }
 SUMMARY = re.compile(
     rf"\W*(?:(?:grand|row|column|overall)[\W_])?(?:({')|('.join(STATISTICS)}))\W*", re.IGNORECASE
@@ -28,7 +29,7 @@ FEWEST_NUMBERED = 10
 """Fewer items than this may well have a feature that takes each value from 1 up."""
 
 
-def first_summary(values: Array, last_names: Sequence[Sequence[object]]) -> int:
+def _first_summary(values: Array, last_names: Sequence[Sequence[object]]) -> int:
     """The first of the last rows that sum up those above them; past the end if none do.
 
     `last_names` holds the cells that may name each of the last few rows.
@@ -47,9 +48,21 @@ def first_summary(values: Array, last_names: Sequence[Sequence[object]]) -> int:
                 np.isclose(given, statistic(above, axis=0), 0.01, rounding)
                 for statistic in (named, np.nansum, np.nanmean)
             ]
-        if np.any(close) and (np.any(close, axis=0) | ~np.isfinite(given)).all():
+        if (filled := np.isfinite(given)).any() and np.any(close, axis=0)[filled].all():
             first = row
     return first
+
+
+def summary_rows(values: Array, text: Sequence[Array]) -> int:
+    """Where the last rows start to sum up the others. A word that `text` uses above names none."""
+    names = [
+        [
+            cell if SUMMARY.fullmatch(str(cell)) and cell not in column[:-MOST_SUMMARIES] else ""
+            for cell in column[-MOST_SUMMARIES:]
+        ]
+        for column in text
+    ]
+    return _first_summary(values, list(zip(*names, strict=True)))
 
 
 def summary_columns(values: Array, names: Sequence[str]) -> list[int]:
@@ -57,21 +70,30 @@ def summary_columns(values: Array, names: Sequence[str]) -> list[int]:
     named = [n for n, name in enumerate(names) if SUMMARY.fullmatch(name)]
     if not named:
         return []
-    order = [*np.delete(np.arange(len(names)), named).tolist(), *named]
-    return order[first_summary(values.T[order], [[names[n]] for n in named]) :]
+    others = np.delete(np.arange(len(names)), named)
+    # A mean may cover only the columns to its left.
+    for covered in (others, others[others < named[0]]):
+        order = [*covered.tolist(), *named]
+        if found := order[_first_summary(values.T[order], [[names[n]] for n in named]) :]:
+            return found
+    return []
 
 
 def numbering_columns(values: Array, names: Sequence[str]) -> list[int]:
     """The columns that give each item a whole number of its own, as an ID does."""
     count = len(values)
-    named = [n for n, name in enumerate(names) if IDENTIFIER.fullmatch(name)]
-    lowest, highest = values.min(0), values.max(0)
-    running = np.flatnonzero((highest == lowest + count - 1) & (count >= FEWEST_NUMBERED)).tolist()
-    # Where several columns run through the same numbers, they are ranks.
-    candidates = named + running * (len(running) == 1)
-    return [
+    if count < 3 or len(names) < 2:
+        return []
+    # A glance at the first rows rules out most columns.
+    first = np.sort(values[:FEWEST_NUMBERED], axis=0)
+    with np.errstate(all="ignore"):
+        likely = (first % 1 == 0).all(0) & (first[1:] > first[:-1]).all(0)
+    own = [
         n
-        for n in dict.fromkeys(candidates)
-        if len(names) > 1 and count > 2
+        for n in np.flatnonzero(likely).tolist()
         if not (values[:, n] % 1).any() and len(np.unique(values[:, n])) == count
     ]
+    running = [n for n in own if values[:, n].max() == values[:, n].min() + count - 1]
+    # Where several columns run through the same numbers, they are ranks.
+    lone = running if len(running) == 1 and count >= FEWEST_NUMBERED else []
+    return [n for n in own if n in lone or IDENTIFIER.fullmatch(names[n])]

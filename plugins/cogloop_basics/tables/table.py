@@ -82,10 +82,6 @@ class Table(TableFormat, Stimulus):
             items = (self._array if stored else self._long if self.features_from else self._wide)()
             items = self._without_gaps(mirrored(items) if self.symmetric else items)
             names = self._distinct(items.names)
-            # Whether gaps can be kept is for the learner to say; all else is checked here.
-            gaps = np.isnan(items.values)
-            filled = np.where(gaps, 0, items.values) if gaps.any() else items.values
-            attrs.evolve(items, values=filled, names=names).check()
         labels, files = dict(items.labels), [self.path]
         for label, source in self.joined_labels.items():
             with located(f"joined_labels.{label}"):
@@ -116,13 +112,15 @@ class Table(TableFormat, Stimulus):
         body = self._body(sheet, [c for c in (item, *roles.values()) if c is not None], columns)
         self._check_cells(sheet, body, columns, item)
         features, values = [header[column] for column in columns], body.values
+        if (commonest := Counter(features).most_common(1)[0])[1] > 1:
+            raise InputError(f"more than one feature is named {commonest[0]!r}")
         for find, key, finding in () if self.features or self.symmetric else NOT_FEATURES:
             found = find(values, features)
             if found and self._drops(f"the column {features[found[0]]!r} {finding}", key):
                 values, features = np.delete(values, found, 1), np.delete(features, found).tolist()
         return Items(
             values,
-            names=np.arange(len(values)) if item is None else body.cells[item].to_numpy(str),
+            names=np.arange(len(values)) if item is None else np.asarray(body.cells[item], str),
             features=range(len(features)) if self.header is False else features,
             labels={name: as_label(self._column(sheet, body, roles[name])) for name in self.labels},
         )
@@ -164,7 +162,7 @@ class Table(TableFormat, Stimulus):
     ) -> None:
         """Refuse a blank name, text among the numbers, and a gap that no key allows."""
         naming = [column for column in (item, *keys) if column is not None]
-        if cell := first_cell(sheet, body, naming, body.cells[naming].to_numpy(object) == ""):
+        if cell := first_cell(sheet, body, naming, body.cells[naming].isin([""]).to_numpy()):
             raise InputError(f"{cell}, where a name is needed")
         if np.isfinite(body.values).all():
             return
@@ -195,7 +193,8 @@ class Table(TableFormat, Stimulus):
         return _take_features(items, complete.tolist()) if self.symmetric else items
 
     def _distinct(self, names: Array) -> Array:
-        if len(set(names.tolist())) == len(names):
+        ordered = np.sort(names, kind="stable")
+        if (ordered[1:] != ordered[:-1]).all():
             return names
         seen, distinct = Counter[object](), []
         for name in names.tolist():

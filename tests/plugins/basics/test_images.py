@@ -1,5 +1,6 @@
 import gzip
 import struct
+from zlib import compress, crc32
 
 import numpy as np
 import pytest
@@ -143,6 +144,110 @@ def test_every_opacity_stays_in_range_and_fractions_keep_their_scale(tmp_path):
     )
 
 
+def tiff(pixels, photometric=1):
+    """An uncompressed TIFF of any depth, as Pillow cannot write them all."""
+    height, width, channels = np.atleast_3d(pixels).shape
+    kind = "uif".index(pixels.dtype.kind) + 1
+    tags = {256: width, 257: height, 258: 8 * pixels.itemsize, 259: 1, 262: photometric, 273: 8}
+    tags |= {277: channels, 278: height, 279: pixels.nbytes, 339: kind}
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    start = b"II*\0" + struct.pack("<I", 8 + pixels.nbytes)
+    return start + pixels.tobytes() + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+def deep_png(pixels):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", crc32(kind + data))
+
+    header = struct.pack(">IIBBBBB", *pixels.shape[1::-1], 16, 2, 0, 0, 0)
+    data = compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels))
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+    )
+
+
+DEEP = PIXELS[0] * np.uint16(257)
+
+
+@pytest.mark.parametrize("pixels", [PIXELS[0], DEEP])
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, -1)])
+def test_a_turned_tiff_is_set_upright(tmp_path, orientation, turns, compression, pixels):
+    options = {"tiffinfo": {274: orientation}, "compression": compression}
+    save(tmp_path, "a/1.tif", np.rot90(pixels, turns), **options)
+    values = Images(path=tmp_path).items().values
+    np.testing.assert_allclose(values[0, ..., 0], PIXELS[0] / 255, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [tiff(~PIXELS[0], 0), tiff(~DEEP, 0), tiff(PIXELS[0] / np.float32(255))],
+    ids=["8 bits, white is zero", "16 bits, white is zero", "fractions"],
+)
+def test_a_tiff_is_on_the_usual_scale(tmp_path, content):
+    (tmp_path / "1.tif").write_bytes(content)
+    values = Images(path=tmp_path).items().values
+    np.testing.assert_allclose(values[0, ..., 0], PIXELS[0] / 255, atol=1e-6)
+
+
+UNSCALED = {
+    "colour.tif": (tiff(np.dstack([DEEP] * 3), 2), "several channels of 16 bits"),
+    "colour.png": (deep_png(np.dstack([DEEP] * 3)), "several channels of 16 bits"),
+    "colour.ppm": (b"P6 1 1 65535\n" + bytes(6), "several channels of 16 bits"),
+    "fractions.tif": (tiff(np.float32(PIXELS[0])), "full scale is unknown"),
+    "long.tif": (tiff(np.uint32(PIXELS[0])), "full scale is unknown"),
+    "signed.tif": (tiff(np.int16(PIXELS[0])), "full scale is unknown"),
+}
+
+
+@pytest.mark.parametrize("name", UNSCALED)
+def test_a_picture_that_cannot_be_read_whole_is_refused_by_name(tmp_path, name):
+    content, cause = UNSCALED[name]
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        Images(path=tmp_path).items()
+
+
+@pytest.mark.parametrize("name", ["stack.tif", "film.gif"])
+def test_further_pages_are_not_passed_over(tmp_path, name):
+    save(
+        tmp_path, name, PIXELS[0], save_all=True, append_images=[*map(Image.fromarray, PIXELS[1:3])]
+    )
+    with pytest.raises(InputError, match=f"{name}: has 3 pages"):
+        Images(path=tmp_path).items()
+
+
+def folders_of(root, *names):
+    for name in names:
+        save(root, f"{name}/1.png", PIXELS[0])
+    return root
+
+
+def test_a_class_is_spelt_as_in_the_training_part(tmp_path):
+    items = Images(
+        path=folders_of(tmp_path, "train/cat", "train/dog", "test/Cat", "test/DOG")
+    ).items()
+    assert items.label("class").tolist() == ["cat", "dog"] * 2
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [("test", "lie in no class's folder"), ("test/cats", "classes cats, which")],
+)
+def test_test_classes_that_training_lacks_are_asked_about(tmp_path, test, message):
+    folders_of(tmp_path, "train/cat", "train/dog", test)
+    with pytest.raises(InputError, match=message):
+        Images(path=tmp_path).items()
+    assert len(Images(path=tmp_path, novel_classes=True).items()) == 3
+
+
+def test_accents_stored_apart_match_and_sort_as_composed_ones(tmp_path):
+    folders_of(tmp_path, "cafe\u0301", "caff", "Zoo")
+    assert Images(path=tmp_path).items().label("class").tolist() == ["Zoo", "caff", "café"]
+    for typed in ("café", "cafe\u0301"):
+        assert Images(path=tmp_path, classes=typed).items().names.tolist() == ["café/1.png"]
+
+
 def test_mistakes_are_named(folder, tmp_path_factory):
     def refused(message, path=folder, **options):
         with pytest.raises(InputError, match=message):
@@ -230,6 +335,6 @@ def test_confusions_are_counted_as_scikit_learn_counts_them(tmp_path):
         }
     )
     given = trace["given"].to_dataset().isel(seed=0)
-    expected = confusion_matrix(given["breed"], given["target"].values[given["prediction"]])
+    expected = confusion_matrix(given["breed"], given["prediction"])
     np.testing.assert_array_equal(trace["confusion"]["confusion"][0], expected)
     assert np.trace(expected) < expected.sum()

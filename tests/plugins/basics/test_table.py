@@ -1,5 +1,8 @@
 import csv
 import io
+import re
+from collections import Counter
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -8,6 +11,7 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from cogloop import InputError, Scenario
 from cogloop_basics import SquaredError, Table
@@ -271,3 +275,189 @@ def test_a_run_shows_the_names_that_it_took(cli, tmp_path):
     printed = cli("check", "s.toml")[1]
     for line in ("labels class", "names: yak, NA, 007, émeu", "features: fur, size"):
         assert line in printed
+
+
+@pytest.mark.parametrize("dittos", [(1, 2, 4), (1, 2), (5,)])
+@pytest.mark.parametrize("place", [1, 3])
+def test_stray_quotes_do_not_swallow_rows(tmp_path, dittos, place):
+    rows = [["name", "a", "b"], *([f"i{n}", str(n), "1"] for n in range(8))]
+    for row, note in zip(
+        rows, ["note", *('"' if n in dittos else "x" for n in range(8))], strict=True
+    ):
+        row.insert(place, note)
+    text, keys = "".join("\t".join(row) + "\n" for row in rows), {"item": "name", "ignore": "note"}
+    with pytest.raises(InputError, match=f'a " on line {dittos[0] + 2} .* quotes = false'):
+        read(tmp_path, text, **keys)
+    assert read(tmp_path, text, quotes=False, **keys).values[:, 0].tolist() == list(range(8))
+
+
+def test_a_cell_may_hold_several_lines(tmp_path):
+    text = 'name,note,x\na,"one\ntwo",1\nb,,slow\n'
+    with pytest.raises(InputError, match=r"line 4 .* 'slow'"):
+        read(tmp_path, text, item="name", ignore="note")
+    text = text.replace("two", "two, three").replace("slow", "2")
+    assert len(read(tmp_path, text, item="name", ignore="note", quotes=True)) == 2
+
+
+def workbook(folder, *rows, stored=None):
+    """With `stored` as the value of each formula."""
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(saved)
+    with ZipFile(saved) as source, ZipFile(folder / "t.xlsx", "w") as copy:
+        for name in source.namelist():
+            value = b"<v>%d</v>" % stored if stored is not None else b"<v/>"
+            copy.writestr(name, re.sub(rb"<v ?/>|<v></v>", value, source.read(name)))
+    return folder / "t.xlsx"
+
+
+@pytest.mark.parametrize(("cell", "keys"), [("0,5", {}), (0.5, {"decimal": ","})])
+def test_a_number_in_a_workbook_stays_the_number_that_it_is(tmp_path, cell, keys):
+    path = workbook(tmp_path, ["k", "a", "b"], [1.5, 1.234, cell], [2, 2.125, 1])
+    items = Table(path=path, labels="k", **keys).items()
+    assert items.values.tolist() == [[1.234, 0.5], [2.125, 1]]
+    assert items.labels["k"].tolist() == [1.5, 2]
+
+
+@pytest.mark.parametrize("stored", [None, 0])
+def test_formulas_need_their_values(tmp_path, stored):
+    rows = ["a", "b"], [1, 2], ["=A2+2", "=B2+1"], [5, 6]
+    with pytest.raises(InputError, match="formula in cell A3 has no stored value"):
+        Table(path=workbook(tmp_path, *rows, stored=stored)).items()
+    assert Table(path=workbook(tmp_path, *rows, stored=3)).items().values[1].tolist() == [3, 3]
+
+
+def test_digits_with_an_underscore_are_text(tmp_path):
+    with pytest.raises(InputError, match="line 2 has '1_2' under 'pair'"):
+        read(tmp_path, "pair,x\n1_2,0\n3_4,1\n")
+
+
+RATINGS = "name,a,b\nw,1,10\nx,2,11\ny,2,30\nz,4,32\n"
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["Mean,2.3,20.8", "Mean,2,21", "Median,2,20.5", "N,4,4\nSD,1.3,11.9\nMax,4,32", "Total,,83"],
+)
+def test_rounded_means_and_other_statistics_are_no_items(tmp_path, last):
+    with pytest.raises(InputError, match="line 6 sums up"):
+        read(tmp_path, RATINGS + last, item="name")
+    assert len(read(tmp_path, RATINGS + last, item="name", totals="drop")) == 4
+
+
+@pytest.mark.parametrize("order", ["a b Total Mean", "Mean a b Total"])
+def test_several_columns_of_totals_are_no_features(tmp_path, order):
+    frame = pd.DataFrame(
+        {"a": [1, 2, 4], "b": [0, 5, 1], "Total": [1, 7, 5], "Mean": [0.5, 3.5, 2.5]}
+    )
+    text = frame[order.split()].to_csv(index=False)
+    with pytest.raises(InputError, match="sums up the features"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, totals="drop").features.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [("ID", range(1, 151)), ("flower", range(149, -1, -1)), ("subject_id", range(7, 457, 3))],
+)
+def test_a_column_that_numbers_the_items_is_asked_about(tmp_path, name, numbers):
+    frame = pd.DataFrame(np.random.default_rng(0).random((150, 4)), columns=list("abcd"))
+    text = frame.assign(**{name: numbers}).to_csv(index=False)
+    with pytest.raises(InputError, match=f"the column '{name}' numbers the items"):
+        read(tmp_path, text)
+    for keys in ({"numbering": "drop"}, {"item": name}, {"features": list("abcd")}):
+        assert np.array_equal(read(tmp_path, text, **keys).values, frame)
+    assert read(tmp_path, text, numbering="keep").features[-1] == name
+
+
+def test_a_mean_of_only_the_columns_to_its_left_is_asked_about(tmp_path):
+    with pytest.raises(InputError, match="the column 'mean' sums up"):
+        read(tmp_path, "a,b,mean,age\n1,2,1.5,30\n3,6,4.5,41\n")
+
+
+def test_a_matlab_file(tmp_path):
+    path, names = tmp_path / "t.mat", np.array(NAMES, dtype=object)
+    savemat(path, {"X": VALUES, "name": names, "class": CLASSES, "y": [1.0, 2, 1, 2], "w": [1, 2]})
+    items = Table(path=path, item="name", labels=["class", "y"]).items()
+    assert (items.values.tolist(), items.names.tolist()) == (VALUES, NAMES)
+    assert items.labels["class"].tolist() == CLASSES
+    assert items.labels["y"].astype(str).tolist() == list("1212")
+    with pytest.raises(InputError, match="w does not have one value for each row of X"):
+        Table(path=path, labels="w").items()
+    path.write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    with pytest.raises(InputError, match="save it with '-v7'"):
+        Table(path=path).items()
+
+
+def test_a_blank_label_is_empty_text(tmp_path):
+    labels = read(tmp_path, "a,b,c,x\n1,u,TRUE,0\n2,,,0\n,v,FALSE,1\n", labels=list("abc")).labels
+    expected = [["1", "2", ""], ["u", "", "v"], ["true", "", "false"]]
+    assert [labels[name].tolist() for name in "abc"] == expected
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", "#N/A"])
+@pytest.mark.parametrize(("text", "roles"), [(CLEAN, ROLES), (LONG, LONG_ROLES)])
+def test_incomplete_items_are_dropped_or_kept_if_asked(tmp_path, gap, text, roles):
+    dropped = read(tmp_path, text.replace("0.5", gap), missing="drop", **roles)
+    assert dropped.names.tolist() == ["yak", "007", "émeu"]
+    assert dropped.labels["class"].tolist() == ["mammal", "mammal", "bird"]
+    kept = Table(path=tmp_path / "t.csv", missing="keep", **roles).generate(None)
+    np.testing.assert_array_equal(kept.values, np.where(np.equal(VALUES, 0.5), np.nan, VALUES))
+    with pytest.raises(InputError, match=r"line 3 .* has 'half'"):
+        read(tmp_path, text.replace("0.5", "half"), missing="drop", **roles)
+
+
+def test_a_repeated_name_can_be_kept(tmp_path):
+    items = read(tmp_path, CLEAN.replace("007", "yak"), repeated_names="keep", **ROLES)
+    assert (items.names.tolist(), items.values.tolist()) == (
+        ["yak", "NA", "yak (2)", "émeu"],
+        VALUES,
+    )
+
+
+def test_labels_are_joined_from_another_file_by_name(tmp_path):
+    (tmp_path / "k.csv").write_text("Name;legs\némeu;2\nfly;6\n007;2\nyak;4\n", encoding="utf-8")
+    source = {"path": tmp_path / "k.csv"}
+    with pytest.raises(InputError, match=r"joined_labels\.legs: k\.csv: unknown item 'NA'"):
+        read(tmp_path, CLEAN, joined_labels={"legs": source}, **ROLES)
+    items = read(tmp_path, CLEAN, joined_labels={"legs": source | {"unlisted": "blank"}}, **ROLES)
+    assert items.labels["legs"].tolist() == ["4", "", "2", "2"]
+    assert [file.name for file in items.files] == ["t.csv", "k.csv"]
+
+
+def test_labels_are_taken_from_rows_of_a_long_table(tmp_path):
+    text = "c;f;kind\nbat;flies;part\nbat;mammal;is\nbat;pest;is\nrock;hard;part\n"
+    keys = {"item": "c", "features_from": "f", "without_rows": {"kind": "is"}}
+    source = {"column": "f", "rows": {"kind": "is"}}
+    with pytest.raises(InputError, match="lines 3 and 4 differ in the f of 'bat'; say several"):
+        read(tmp_path, text, joined_labels={"group": source}, **keys)
+    items = read(tmp_path, text, joined_labels={"group": source | {"several": "first"}}, **keys)
+    assert items.features.tolist() == ["flies", "hard"]
+    assert items.labels["group"].tolist() == ["mammal", ""]
+
+
+def test_the_penguins_load_untouched(real_data):
+    path, labels = real_data("tables") / "penguins.csv", ["species", "island", "sex"]
+    items, frame = Table(path=path, labels=labels, missing="drop").items(), pd.read_csv(path)
+    assert np.array_equal(items.values, frame.drop(columns=labels).dropna())
+    assert Counter(items.labels["species"]) == {"Adelie": 151, "Gentoo": 123, "Chinstrap": 68}
+
+
+def test_mcraes_norms_load_untouched(real_data):
+    path, naming = real_data("norms") / "mcrae.txt", {"WB_Label": "superordinate"}
+    items = Table(
+        path=path,
+        item="Concept",
+        features_from="Feature",
+        values_from="Prod_Freq",
+        combine="mean",
+        without_rows=naming,
+        joined_labels={"category": {"column": "Feature", "rows": naming, "several": "first"}},
+    ).items()
+    frame = pd.read_csv(path, sep="\t").query("WB_Label != 'superordinate'")
+    wide = frame.pivot_table("Prod_Freq", "Concept", "Feature", fill_value=0)
+    assert items.values.shape == wide.shape == (541, len(items.features))
+    assert np.array_equal(items.values, wide.loc[items.names, items.features])
+    category = dict(zip(items.names, items.labels["category"], strict=True))
+    assert [category[name] for name in ("apple", "axe", "ball")] == ["a_fruit", "a_tool", ""]

@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -43,6 +44,7 @@ class EpisodeKernel:
     """
 
     def __init__(self, loop: Callable[..., None]) -> None:
+        update_wrapper(self, loop)
         self.loop = loop
         self.compiled: Callable[..., None] | None = None
 
@@ -60,23 +62,25 @@ class EpisodeKernel:
         self.compiled(_compiled_rule(inhibition.rule), settings, *arguments)
 
 
-def _compile(function: Callable[..., Any], *signature: Any, **options: Any) -> Callable[..., Any]:
+def _compile(
+    function: Callable[..., Any], signature: Any = None, **options: Any
+) -> Callable[..., Any]:
     import numba
 
-    options = {"cache": _cacheable(function), **NUMBA_OPTIONS, **options}
-    compiled: Callable[..., Any] = numba.njit(*signature, **options)(function)
-    return compiled
+    from cogloop.compile_cache import CompileCache
 
-
-def _cacheable(function: Callable[..., Any]) -> bool:
-    """It needs a source file, and a folder that numba can write to."""
-    import numba
-
-    try:
-        numba.njit(cache=True)(function)  # This compiles nothing yet.
-    except RuntimeError:
-        return False
-    return Path(inspect.getfile(function)).is_file()
+    options = NUMBA_OPTIONS | options
+    cached = options.pop("cache", True) and Path(inspect.getfile(function)).is_file()
+    compiled: Any = numba.njit(**options)(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    if cached:
+        with suppress(RuntimeError):  # There is no folder that numba can write to.
+            compiled._cache = CompileCache(compiled)
+    if signature is not None:
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return cast(Callable[..., Any], compiled)
 
 
 @cache

@@ -15,8 +15,9 @@ import xarray as xr
 from cogloop import storage
 from cogloop.arrays import Array
 from cogloop.errors import InputError, located
+from cogloop.execution.options import Options
 from cogloop.execution.store import MemoryStore
-from cogloop.execution.sweep import Options, Runner
+from cogloop.execution.sweep import Runner
 from cogloop.interfaces.analysis import Score
 from cogloop.results import folder
 from cogloop.results.reading import problems
@@ -64,7 +65,6 @@ class Search:
             self.fit = self.plan.study.fit
             with located("objective"):
                 self.fit.objective.check(self.plan.layout)
-        self.plan.hash_files(self.fit.objective)
         self.ranges = {key: self._range(key, *ends) for key, ends in self.fit.bounds().items()}
         self.history: list[Evaluation] = []
         self.scores: dict[tuple[float, ...], Score | str] = {}

@@ -1,11 +1,9 @@
 """Items that runs share, with the hashes that their files had when they were read."""
 
-import hashlib
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from cogloop.errors import located
+from cogloop.fingerprint.files import sha256
 from cogloop.interfaces.stimulus import Stimulus
 from cogloop.items import Items
 
@@ -36,15 +34,3 @@ class ItemCache:
     def put(self, stimulus: Stimulus, seed: int, loaded: Loaded) -> None:
         others = [each for each in self.kept if each[0] != stimulus]
         self.kept = [(stimulus, stimulus.data_seed(seed), loaded), *others][:KEPT_STIMULI]
-
-
-def sha256(path: Path) -> str:
-    """A file's hash. It is remembered, since each point of a sweep may read the same large file."""
-    status = path.stat()
-    return _sha256(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=64)
-def _sha256(path: Path, *version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -41,6 +41,14 @@ def unpack(source: Path | bytes, name: str) -> Any:
         return _decode(archive.read(f"{name}.json"), archive.read(f"{name}.bin"))
 
 
+def unpack_all(path: Path) -> dict[str, Any]:
+    with zipfile.ZipFile(path) as archive:
+        names = [
+            name.removesuffix(".json") for name in archive.namelist() if name.endswith(".json")
+        ]
+    return {name: unpack(path, name) for name in names}
+
+
 def is_intact(path: Path, name: str) -> bool:
     """Whether a file holds this part, and all its checksums are right."""
     with suppress(InputError), unless_damaged("is damaged"), zipfile.ZipFile(path) as archive:

@@ -15,7 +15,8 @@ from cogloop.spec import Component
 def register_file(path: str | PathLike[str]) -> list[str]:
     """Run a file, register the components that it defines, and give their kinds.
 
-    The class RunningMean becomes the kind "running-mean". Its version is the hash of the file.
+    The class RunningMean becomes the kind "running-mean". Its version is the hash of the file and
+    of the user's modules that it imports.
     """
     import cloudpickle
 

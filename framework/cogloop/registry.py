@@ -1,9 +1,6 @@
 """Which components and scenarios are installed, and who supplies them."""
 
-import hashlib
-import inspect
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -15,6 +12,7 @@ import pluggy
 
 from cogloop import hooks
 from cogloop.errors import InputError, PluginError, explain, listed, unknown
+from cogloop.fingerprint.sources import Sources, is_interactive, package_digest
 
 INTERFACE = 1
 """Goes up when a change to the interfaces would break plugins."""
@@ -80,13 +78,27 @@ class Registry:
     def entry_of(self, cls: Any) -> Entry:
         return self.entries[cls.family, self.kind_of(cls)][0]
 
+    def versions(self, cls: Any) -> dict[str, str]:
+        """Of its package and the libraries that it imports. Without a package, a hash stands in."""
+        entry = self.entry_of(cls)
+        return {entry.package: entry.version or Sources(cls).digest()} | _libraries(cls)
+
+    def code(self, classes: Iterable[Any]) -> dict[str, str]:
+        """Hashes of source code, which can change while every version number stays the same."""
+        sources = {f"the {cls.family} {self.kind_of(cls)}": Sources(cls) for cls in classes}
+        packages = sorted({name for each in sources.values() for name in each.packages})
+        hashes = {name: each.digest() for name, each in sources.items()}
+        return hashes | {f"the package {name}": package_digest(name) for name in packages}
+
     def register(self, cls: Any, kind: str) -> str:
         key = (cls.family, kind.casefold())
         # An earlier class from Python gives way, as when a notebook's cell is run again.
         installed = [entry for entry in self.entries.get(key, []) if isinstance(entry.target, str)]
         if installed:
             raise PluginError(f"the {cls.family} {kind!r} is taken by {installed[0].package}")
-        self.entries[key] = [Entry(cls, f"{cls.family} {key[1]}", _source_hash(cls))]
+        # A file may be edited once it is loaded. A notebook's class is hashed when it is used.
+        version = "" if is_interactive(cls.__module__) else Sources(cls).digest()
+        self.entries[key] = [Entry(cls, f"{cls.family} {key[1]}", version)]
         return key[1]
 
     def _add_plugin(self, point: EntryPoint) -> None:
@@ -134,15 +146,9 @@ def check_interface(module: object) -> None:
         )
 
 
-def _source_hash(cls: type) -> str:
-    """The version of a class that is in no package."""
-    try:
-        source = inspect.getsource(sys.modules[cls.__module__]).encode()
-    except (KeyError, OSError, TypeError):  # A notebook has no file, but its code can be hashed.
-        codes = [each.__code__ for each in vars(cls).values() if inspect.isfunction(each)]
-        constants = [each for code in codes for each in code.co_consts if not inspect.iscode(each)]
-        source = repr(([(code.co_code, code.co_names) for code in codes], constants)).encode()
-    return hashlib.sha256(source).hexdigest()[:12]
+@cache  # A fit makes many plans.
+def _libraries(cls: type) -> dict[str, str]:
+    return Sources(cls).libraries()
 
 
 @cache

@@ -11,14 +11,16 @@ import xarray as xr
 
 from cogloop import storage
 from cogloop.errors import InputError, listed
+from cogloop.execution.options import Options
 from cogloop.execution.store import MemoryStore
-from cogloop.execution.sweep import Options, complete
+from cogloop.execution.sweep import complete
 from cogloop.fitting import Search, fit_into
 from cogloop.results import folder
 from cogloop.results.reading import problems
 from cogloop.results.trace import in_memory
 from cogloop.scenario.document import Scenario, Source
 from cogloop.scenario.plan import Plan
+from cogloop.trace_file import open_trace
 
 LOADED_BYTES = 256 << 20
 
@@ -30,6 +32,8 @@ def run(
     seeds: int | Sequence[int] | None = None,
     out: str | PathLike[str] | None = None,
     resume: bool = False,
+    mix_versions: bool = False,
+    shrink: bool = False,
     overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -42,6 +46,8 @@ def run(
     """
     options = Options(
         resume=resume,
+        mix_versions=mix_versions,
+        shrink=shrink,
         overwrite=overwrite,
         jobs=jobs,
         scheduler=scheduler,
@@ -84,7 +90,7 @@ def fit(
 
 
 def _reopened(out: Path) -> xr.DataTree:
-    trace = storage.open_lazily(out / folder.TRACE, "trace")
+    trace = open_trace(out / folder.TRACE, just_written=True)
     if trace.nbytes <= LOADED_BYTES:
         trace.load().close()
     return trace

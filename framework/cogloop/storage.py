@@ -1,30 +1,36 @@
 """Files: each has a format version, and is written whole or not at all."""
 
-from __future__ import annotations
-
-import json
+import errno
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from zipfile import is_zipfile
 
+from cogloop import migration
 from cogloop.arrays import Variable
-from cogloop.errors import InputError, unless_damaged
-
-if TYPE_CHECKING:
-    import xarray as xr
+from cogloop.errors import CogloopError, InputError, unless_damaged
+from cogloop.packing import unpack
 
 FORMAT_VERSION = 1
 DRAFT = ".cogloop-draft"
-# Room for what a file holds beside its arrays. HDF5 does not survive a full disk gracefully.
 SPARE_BYTES = 1 << 20
+"""Room for what a file holds beside its arrays."""
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, 524)
+"""How network disks say that they cannot lock a file. Python has no name for Linux's 524."""
+
+
+class NoRoom(OSError):
+    def __str__(self) -> str:
+        return f"there is no room on the disk for {self.filename} ({self.strerror})"
 
 
 def stamp(what: str) -> dict[str, Any]:
-    return {"format": f"cogloop {what}", "format_version": FORMAT_VERSION}
+    versions = {"format_version": FORMAT_VERSION, "revision": migration.REVISION}
+    return {"format": f"cogloop {what}", **versions}
 
 
 def check_stamp(found: Any, what: str, path: Path) -> None:
@@ -66,22 +72,39 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f"{path.name}.{os.getpid()}{DRAFT}")
     try:
         yield draft
-        draft.replace(path)
+        move(draft, path)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise NoRoom(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
 
-def open_lazily(path: Path, what: str) -> xr.DataTree:
-    """Open a netCDF file of ours. Arrays are read when they are used, until the tree is closed."""
-    import xarray as xr
+def move(source: Path, target: Path) -> None:
+    try:
+        source.replace(target)
+    except PermissionError as error:  # Windows lets no file be replaced or moved while it is open.
+        raise CogloopError(
+            f"{target if target.exists() else source} cannot be replaced, probably because another "
+            "program has it open; close it there, and try again"
+        ) from error
 
+
+def read_model(path: Path) -> dict[str, Any]:
+    """The plain data of a saved model, or of the one in a checkpoint, brought up to date."""
     if not path.is_file():
         raise InputError("no such file", file=str(path))
-    with unless_damaged(f"is damaged, or is not a cogloop {what}", path), ExitStack() as on_error:
-        tree = on_error.enter_context(xr.open_datatree(path, engine="h5netcdf", cache=False))
-        check_stamp(tree.attrs, what, path)
-        for name in ("scenario", "versions", "input_sha256"):
-            json.loads(tree.attrs[name])
-        tree["runs/status"].load()
-        on_error.pop_all()
-    return tree
+    problem = "is damaged, or is not a cogloop model"
+    if not is_zipfile(path):
+        raise InputError(problem, file=str(path))
+    if not (saved := unpack(path, "model")):
+        if unpack(path, "runs"):
+            problem = (
+                "is a saved run, which holds what the probes recorded but no model; open trace.nc "
+                "for its results, or save a model with cogloop.train(...).save(path)"
+            )
+        raise InputError(problem, file=str(path))
+    check_stamp(saved, "model", path)
+    with unless_damaged(problem, path):
+        return migration.model(saved)

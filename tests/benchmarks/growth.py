@@ -13,8 +13,9 @@ from PIL import Image
 
 import cogloop
 from cogloop.cli.execution import replicate_all
+from cogloop.execution.options import Options
 from cogloop.execution.store import MemoryStore
-from cogloop.execution.sweep import Options, complete
+from cogloop.execution.sweep import complete
 from cogloop.results import folder, trace
 from cogloop.scenario.plan import Plan
 from cogloop_basics import Images, Table

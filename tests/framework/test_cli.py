@@ -59,6 +59,53 @@ def test_an_earlier_result_is_never_overwritten_unasked(cli, counting):
     assert seen("results/counting") == [30]
 
 
+@pytest.mark.parametrize("flag", ["--overwrite", "--resume"])
+@pytest.mark.parametrize("other", ["counting-2.toml", "elsewhere/counting.toml"])
+def test_a_command_takes_only_its_own_scenarios_folder(cli, counting, other, flag):
+    Path("elsewhere").mkdir()
+    Path(other).write_text(SCENARIO)
+    cli("run", counting)
+    cli("run", other)
+    assert cli("run", Path(counting).absolute(), flag, "--seeds", 2)[0] == 0
+    assert (seen("results/counting"), seen("results/counting-2")) == ([20, 20], [20])
+
+
+def test_a_folder_that_does_not_say_whose_it_is_is_not_overwritten(cli, counting):
+    cli("run", counting)
+    Path("results/counting/.scenario").unlink()
+    cli("run", counting, "--overwrite", "--seeds", 2)
+    assert (seen("results/counting"), seen("results/counting-2")) == ([20], [20, 20])
+
+
+def test_resuming_without_the_earlier_seeds_does_not_shrink_the_trace(cli, counting):
+    cli("run", counting, "--seeds", 3)
+    status, _, errors = cli("run", counting, "--resume")
+    assert (status, seen("results/counting")) == (2, [20] * 3)
+    assert "would lose the seeds 1, 2 of the earlier --seeds 3" in errors
+    assert cli("run", counting, "--resume", "--shrink")[0] == 0
+    assert seen("results/counting") == [20]
+
+
+def test_a_file_that_a_spreadsheet_holds_open_is_named_and_nothing_is_lost(cli, counting):
+    """Windows refuses to replace an open file. This stands in for it."""
+    replace = Path.replace
+
+    def as_on_windows(source, target):
+        if target.name == "claims.csv":
+            raise PermissionError(13, "Access is denied", str(source))
+        return replace(source, target)
+
+    cli("run", counting, "--out", "out")
+    Path("out/report.html").unlink()
+    command = ("run", counting, "--out", "out", "--resume", "--seeds", 2)
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr(Path, "replace", as_on_windows)
+        status, _, errors = cli(*command)
+    assert (status, seen("out"), Path("out/report.html").exists()) == (2, [20, 20], True)
+    assert "claims.csv cannot be replaced, probably because another program has it open" in errors
+    assert cli(*command)[0] == 0
+
+
 def test_a_failed_run_gives_its_reason_and_a_status_that_is_not_zero(cli, counting):
     status, printed, errors = cli("run", counting, "--set", "learner.fail_after=12")
     assert status == 1

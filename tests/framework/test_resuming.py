@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 import cogloop
 from cogloop import InputError
 from cogloop.execution.job import Checkpoints, run_job
+from cogloop.execution.options import Options
 from cogloop.execution.store import FolderStore, MemoryStore
-from cogloop.execution.sweep import Options, complete, job_of
+from cogloop.execution.sweep import complete, job_of
 from cogloop.packing import pack, unpack
 from cogloop.registry import registry
 from cogloop.results import folder, trace
@@ -226,7 +227,8 @@ def test_the_size_of_a_trace_is_estimated_and_one_that_cannot_fit_is_refused(tmp
     )
     Path("s.toml").write_text(cogloop.Scenario(tables).to_toml())
     for command in ("check", "run"):
-        status, _, errors = cli(command, "s.toml", "--set", "training.epochs=100_000_000_000")
+        huge = ("--set", "training.epochs=1_000_000_000", "--seeds", 300)
+        status, _, errors = cli(command, "s.toml", *huge)
         assert status == 2
         assert "PB, but th" in errors
     assert not Path("results").exists()

@@ -1,10 +1,11 @@
-"""Files that cogloop 0.1.0 wrote in format 1. Never remake them: they must keep opening."""
+"""Files that cogloop 0.1.0 and 0.2.0 wrote. Never remake them: they must keep opening."""
 
 import json
 import pickle
 import shutil
 import zipfile
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import h5netcdf
@@ -16,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogloop
-from cogloop import InputError
+from cogloop import InputError, migration
 from cogloop.packing import pack, unpack
 from cogloop.registry import registry
 from cogloop_dpan import DPAN
@@ -25,12 +26,13 @@ from cogloop_som import SOM
 from toys import Tally, scenario
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
+STORED_0_2 = STORED.with_name("format-1-release-0.2.0")
 ANIMALS = pd.read_csv(
     STORED / "animals.csv", dtype={"name": str}, keep_default_na=False, index_col=[0, 1]
 )
 LEARNERS = {
-    "dpan": DPAN(units=5, rate=0.1),
-    "hopfield": Hopfield(),
+    "dpan": DPAN(units=5, rate=0.1, settling="gradient"),
+    "hopfield": Hopfield(rule="thermal", ties="on"),
     "som": SOM(rows=2, cols=3, target="category"),
 }
 
@@ -45,8 +47,38 @@ def trace():
     return xr.load_datatree(STORED / "trace.nc")
 
 
+@pytest.fixture
+def stored_0_2(tmp_path):
+    return shutil.copytree(STORED_0_2, tmp_path / "stored")
+
+
+@pytest.fixture
+def epochs():
+    """The runs and epochs that are simulated in this process."""
+    heard = []
+
+    class Listener:
+        @cogloop.hook
+        def cogloop_epoch_end(self, run, epoch):
+            heard.append((run, epoch))
+
+    registry().manager.register(listener := Listener())
+    yield heard
+    registry().manager.unregister(listener)
+
+
+def as_then(stored):
+    """The stored study with the learners' settings of its release, whatever the defaults now."""
+    tables = cogloop.Scenario.read(stored / "study.toml")
+    then = xr.load_datatree(stored / "trace.nc")["runs"]["settings"]
+    for name, level in tables.document["sweep"]["model"].items():
+        level["learner"] = json.loads(then.sel(model=name).item())["learner"]
+    return tables
+
+
 def resume(stored, **keys):
-    return cogloop.run(stored / "study.toml", out=stored / "stopped", resume=True, jobs=1, **keys)
+    keys = {"resume": True, "mix_versions": True, "jobs": 1} | keys
+    return cogloop.run(as_then(stored), out=stored / "stopped", **keys)
 
 
 def rewrite(path, change):
@@ -62,7 +94,8 @@ def test_a_trace_opens_whole_and_gives_its_report_again(stored, trace, cli):
     assert cogloop.masked(trace, "som/weights").count() == 2 * 6 * 7
     (stored / "claims.csv").unlink()
     assert cli("report", stored)[0] == 0
-    pd.testing.assert_frame_equal(*(pd.read_csv(each / "claims.csv") for each in (stored, STORED)))
+    then = pd.read_csv(STORED / "claims.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(stored / "claims.csv")[then.columns], then)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -83,37 +116,119 @@ def test_a_perceptron_opens_whole():
     assert 1 - odds.max() / odds.sum() == pytest.approx(0.33093242417526625)
 
 
-def test_a_stopped_sweep_goes_on_from_its_checkpoints(stored, trace):
-    epochs = []
-
-    class Listener:
-        @cogloop.hook
-        def cogloop_epoch_end(self, run, epoch):
-            epochs.append((run, epoch))
-
+def test_a_stopped_sweep_goes_on_from_its_checkpoints(stored, trace, epochs):
     checkpoints = stored.glob("stopped/*/*.checkpoint.zip")
     assert {repr(cogloop.load(each).learner) for each in checkpoints} == set(
         map(repr, LEARNERS.values())
     )
-    registry().manager.register(listener := Listener())
-    try:
-        resumed = resume(stored)
-    finally:
-        registry().manager.unregister(listener)
+    resumed = resume(stored)
     assert epochs == [(f"model = {name}, seed 1", n) for name in LEARNERS for n in (3, 4)]
     for value in ("looks/mismatch", *(f"{name}/weights" for name in LEARNERS)):
         xr.testing.assert_allclose(resumed[value], trace[value], atol=1e-9)
 
 
-def test_an_upgrade_is_recorded_and_does_not_stop_a_sweep(stored, caplog):
+def test_an_upgrade_stops_a_sweep_until_it_is_allowed_and_is_then_recorded(stored, caplog):
     path = stored / "stopped/saved-runs/manifest.json"
     manifest = json.loads(path.read_text())
-    manifest["versions"] |= {"cogloop": "0.0.1", "numpy": "1.0"}
+    manifest["versions"] |= {"cogloop": version("cogloop"), "numpy": "1.0"}
     path.write_text(json.dumps(manifest))
-    for _ in range(2):
-        versions = json.loads(resume(stored).attrs["versions"])
+    with pytest.raises(InputError, match=r"--mix-versions"):
+        resume(stored, mix_versions=False)
+    for allowed in (True, False):
+        versions = json.loads(resume(stored, mix_versions=allowed).attrs["versions"])
         assert versions["numpy"] == f"1.0, {np.__version__}"
-    assert caplog.text.count("made with cogloop 0.0.1") == 1
+    assert caplog.text.count("the trace records both") == 1
+
+
+def test_a_trace_of_0_2_opens_whole_and_gives_its_report_again(stored_0_2, cli):
+    trace = xr.load_datatree(stored_0_2 / "trace.nc")
+    groups = {"runs", "looks", "unsupervised", "answers", *LEARNERS}
+    assert set(trace.children) == groups
+    assert trace["runs"]["trials"].values.tolist() == [[24, 24]] * 3
+    then = pd.read_csv(stored_0_2 / "claims.csv")
+    assert cli("report", stored_0_2)[0] == 0
+    pd.testing.assert_frame_equal(pd.read_csv(stored_0_2 / "claims.csv")[then.columns], then)
+    assert then["claim"][0] in (stored_0_2 / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_sweep_of_0_2_is_refused_under_new_defaults_or_unasked(stored_0_2):
+    before = {path: path.read_bytes() for path in stored_0_2.glob("stopped/*/*")}
+    changed = r'learner\.settling was "gradient" and is now "drift"'
+    with pytest.raises(InputError, match=changed):
+        cogloop.run(
+            stored_0_2 / "study.toml", out=stored_0_2 / "stopped", resume=True, mix_versions=True
+        )
+    with pytest.raises(InputError, match=r"cogloop was version 0\.2\.0.*--mix-versions"):
+        resume(stored_0_2, mix_versions=False)
+    with pytest.raises(InputError, match="would lose the seeds 1"):
+        resume(stored_0_2, seeds=1)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_sweep_of_0_2_goes_on_from_its_checkpoints_with_its_own_settings(stored_0_2, epochs):
+    then = xr.load_datatree(stored_0_2 / "trace.nc")
+    for _ in range(2):
+        now = resume(stored_0_2)
+        assert epochs == [(f"model = {name}, seed 1", n) for name in LEARNERS for n in (3, 4)]
+        for value in ("looks/mismatch", *(f"{name}/weights" for name in LEARNERS)):
+            xr.testing.assert_allclose(now[value], then[value], atol=1e-9)
+        classes = ANIMALS.index.unique("category").to_numpy()
+        predicted = [each["answers/prediction"].sel(model="som").values for each in (now, then)]
+        assert predicted[0].tolist() == classes[predicted[1]].tolist()
+
+
+def test_a_fit_of_0_2_opens_whole_and_keeps_its_record_when_resumed(stored_0_2, cli, epochs):
+    fitted = stored_0_2 / "fitted"
+    then = xr.load_datatree(fitted / "trace.nc")
+    assert cli("report", fitted)[0] == 0
+    for _ in range(2):
+        now = cogloop.run(fitted / "fitted.toml", out=fitted, resume=True, mix_versions=True)
+        for group in ("fit", "errors"):
+            xr.testing.assert_identical(now[group].to_dataset(), then[group].to_dataset())
+    assert epochs == []
+    again = cogloop.run(fitted / "fitted.toml")
+    xr.testing.assert_allclose(again["errors/error"], then["errors/error"])
+
+
+@pytest.mark.parametrize("path", sorted(STORED_0_2.glob("models/*")), ids=lambda path: path.stem)
+def test_a_model_of_0_2_opens_whole_and_responds_as_it_did(path):
+    saved = unpack(path, "model")
+    if saved["learner"]["kind"] not in registry().kinds("learner"):
+        pytest.skip("its plugin is not installed")
+    if "convnet" in path.stem or path.stem == "mlp":
+        pytest.importorskip("tensorflow")
+    model = cogloop.load(path)
+    np.testing.assert_equal({name: model.arrays[name] for name in saved["arrays"]}, saved["arrays"])
+    items = ANIMALS if len(model.shape) == 1 else np.load(STORED_0_2 / "images.npy")
+    with np.load(STORED_0_2 / "responses.npz") as stored:
+        then = {key.split("/")[1]: stored[key] for key in stored if key.split("/")[0] == path.stem}
+    assert then
+    now = model.respond(items, *then)
+    for name, values in then.items():
+        if name == "prediction":
+            assert now[name].values.tolist() == model.classes[values].tolist()
+        else:
+            np.testing.assert_allclose(now[name], values, rtol=1e-5, atol=1e-6, err_msg=name)
+
+
+def test_a_model_is_given_the_parameters_and_state_that_its_release_lacked(tmp_path, monkeypatch):
+    model, path = cogloop.train(Tally(), [[1, 2]]), tmp_path / "model"
+    old = model.to_plain() | {"arrays": {"total": model.arrays["total"], "seen": np.array(7)}}
+    old["learner"] = {"kind": "toy-tally", "units": 2, "since_removed": 1}
+    del old["revision"]
+    path.write_bytes(pack({"model": old}))
+    monkeypatch.setitem(migration.ADDED_PARAMETERS, "toy-tally", {"noise": 0.5, "units": 9})
+    monkeypatch.setitem(migration.REMOVED_PARAMETERS, "toy-tally", ("since_removed",))
+    ids = {"toy-tally": lambda saved: {"ids": np.arange(saved["learner"]["units"])}}
+    monkeypatch.setattr(migration, "ADDED_STATE", ids)
+    opened = cogloop.load(path)
+    assert opened.learner == Tally(noise=0.5, units=2)
+    assert opened.state["ids"].values.tolist() == [0, 1]
+
+
+def test_a_saved_run_is_not_taken_for_a_damaged_model():
+    with pytest.raises(InputError, match=r"is a saved run, .* no model; open trace\.nc"):
+        cogloop.load(next(STORED_0_2.glob("stopped/*/*.run.zip")))
 
 
 def test_a_parameter_added_since_matters_only_away_from_its_default(tmp_path):
@@ -129,7 +244,9 @@ def test_a_parameter_added_since_matters_only_away_from_its_default(tmp_path):
     release(later=3)
     with pytest.raises(InputError, match=r"learner\.later was 3 and is now 4"):
         cogloop.run(tables, settings={"learner.later": 4}, out=tmp_path, resume=True)
-    assert cogloop.run(tables, out=tmp_path, resume=True)["p"].identical(before["p"])
+    for _ in range(2):
+        resumed = cogloop.run(tables, out=tmp_path, resume=True, mix_versions=True)
+        assert resumed["p"].identical(before["p"])
     assert sorted(path.stat().st_mtime_ns for path in tmp_path.glob("*/*.zip")) == written
     del registry().entries["learner", "toy-growing"]
 

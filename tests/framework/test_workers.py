@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -46,6 +47,35 @@ def scheduler(tmp_path_factory):
             yield cluster.scheduler_address
 
 
+BARE_SCHEDULER = """
+import asyncio, sys, distributed
+sys.modules["cogloop"] = None
+
+async def serve():
+    async with distributed.Scheduler(host="127.0.0.1", port=0, dashboard_address=None) as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+
+asyncio.run(serve())
+"""
+
+
+@pytest.fixture(scope="module")
+def bare_scheduler(tmp_path_factory):
+    """On loopback too. It cannot import cogloop, and by itself retries a dead worker's tasks."""
+    folder = tmp_path_factory.mktemp("bare")
+    environment = os.environ | {"PYTHONPATH": TESTS}
+    command = [sys.executable, "-c", BARE_SCHEDULER]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        address = process.stdout.readline().strip()
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-dashboard"]
+        command += ["--host", "127.0.0.1", "--nthreads", "1"]
+        with subprocess.Popen(command, cwd=folder, env=environment) as worker:
+            yield address
+            worker.terminate()
+        process.terminate()
+
+
 def with_mishap(folder, **keys):
     (folder / "trigger").touch()
     probes = {
@@ -70,6 +100,40 @@ def test_a_killed_worker_loses_nothing(where, scheduler, tmp_path):
     )
     assert not (tmp_path / "trigger").exists()
     assert trace.identical(cogloop.run(tables, jobs=1))
+
+
+@pytest.mark.parametrize("where", ["processes", "cluster", "cluster that retries"])
+def test_a_run_whose_worker_is_killed_goes_on_from_its_checkpoint(where, request, tmp_path):
+    @cogloop.component
+    class Diary(Mishap):
+        def observe(self, moment):
+            if moment.model.seed == self.seed:
+                with Path(self.trigger).with_name("diary").open("a") as diary:
+                    print(moment.model.arrays["seen"], file=diary)
+            return super().observe(moment)
+
+    (tmp_path / "trigger").touch()
+    probe = Diary(trigger=str(tmp_path / "trigger"), seed=1, after=40, every=1)
+    tables = scenario(training={"epochs": 5}, probes={"diary": probe}, seeds=2)
+    workers = {"jobs": 2}
+    if where != "processes":
+        name = "scheduler" if where == "cluster" else "bare_scheduler"
+        workers = {"scheduler": request.getfixturevalue(name)}
+    cogloop.run(tables, out=tmp_path, checkpoint_every=0, **workers)
+    assert (tmp_path / "diary").read_text().split() == ["10", "20", "30", "40", "40", "50"]
+
+
+def test_a_scheduler_needs_no_cogloop(bare_scheduler, study):
+    assert cogloop.run(study, scheduler=bare_scheduler).identical(cogloop.run(study, jobs=1))
+
+
+def test_a_worker_that_lacks_a_plugin_gets_one_message(scheduler, tmp_path, monkeypatch):
+    source = "import cogloop, toys\n@cogloop.component\nclass Local(toys.Tally): pass"
+    (tmp_path / "only_here.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    learner = importlib.import_module("only_here").Local()
+    with pytest.raises(cogloop.CogloopError, match=r"a worker lacks code .*'only_here'"):
+        cogloop.run(scenario(learner=learner), scheduler=scheduler)
 
 
 def test_a_run_that_always_kills_its_worker_fails_alone(tmp_path):

@@ -19,17 +19,19 @@ from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
 from cogloop.cli.scaffold import Family, write_plugin
 from cogloop.errors import CogloopError, InputError, located, unknown
-from cogloop.execution.sweep import Options
+from cogloop.execution.options import Options
 from cogloop.execution.workers import collect_rarely
 from cogloop.plugin_file import register_file
 from cogloop.registry import registry
 from cogloop.results import folder
+from cogloop.results.naming import default_folder, record_owner
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.parsing import parse_setting
 from cogloop.scenario.plan import Plan
 from cogloop.storage import in_words
 
 RESULTS = Path("results")
+ALL_SHIPPED = "(the shipped scenarios)"
 
 
 class FigureFormat(StrEnum):
@@ -76,6 +78,14 @@ Plugins = Annotated[
     ),
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Run only what the folder still lacks.")]
+MixVersions = Annotated[
+    bool,
+    typer.Option("--mix-versions", help="Resume although code was upgraded or edited since."),
+]
+Shrink = Annotated[
+    bool,
+    typer.Option("--shrink", help="Resume although the trace will lose seeds or conditions."),
+]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Local processes. [default: as many as pay off]")
 ]
@@ -94,6 +104,8 @@ def run(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Resume = False,
+    mix_versions: MixVersions = False,
+    shrink: Shrink = False,
     overwrite: Overwrite = False,
     checkpoint_every: CheckpointEvery = 60,
     plugins: Plugins = None,
@@ -103,11 +115,13 @@ def run(
         jobs=jobs,
         scheduler=scheduler,
         resume=resume,
+        mix_versions=mix_versions,
+        shrink=shrink,
         overwrite=overwrite,
         checkpoint_every=checkpoint_every,
     )
     plan = Plan(_scenario(scenario, settings, seeds))
-    out = out or folder.numbered(RESULTS / Path(scenario).stem, options)
+    out = out or default_folder(RESULTS / Path(scenario).stem, scenario, options)
 
     from cogloop.cli.execution import execute
 
@@ -186,10 +200,19 @@ def replicate(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Resume = False,
+    mix_versions: MixVersions = False,
+    shrink: Shrink = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Run the shipped scenarios, and fail if any verdict is not the one expected."""
-    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        mix_versions=mix_versions,
+        shrink=shrink,
+        overwrite=overwrite,
+    )
     shipped = list(registry().scenarios)
     names = [
         name for name in shipped if topic is None or f"{name}/".startswith(f"{topic.strip('/')}/")
@@ -197,9 +220,10 @@ def replicate(
     if not names:
         topics = dict.fromkeys(name.split("/")[0] for name in shipped)
         raise InputError(unknown("topic", topic, [*topics, *shipped]))
-    out = out or folder.numbered(RESULTS / "replication", options)
+    out = out or default_folder(RESULTS / "replication", ALL_SHIPPED, options)
     for name in names:
         folder.refuse_to_replace(out / name, options)
+    record_owner(out, ALL_SHIPPED)
 
     from cogloop.cli.execution import replicate_all
 
@@ -221,7 +245,7 @@ def fit(
     from cogloop.cli.execution import search
 
     options = Options(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
-    out = out or folder.numbered(RESULTS / f"{Path(scenario).stem}-fit", options)
+    out = out or default_folder(RESULTS / f"{Path(scenario).stem}-fit", scenario, options)
     if search(_scenario(scenario, settings, seeds), out, options).failures:
         raise typer.Exit(1)
 

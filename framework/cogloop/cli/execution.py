@@ -5,12 +5,12 @@ from pathlib import Path
 import xarray as xr
 from rich.text import Text
 
-from cogloop import storage
 from cogloop.cli.bars import progress_bars
 from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
 from cogloop.errors import CogloopError
-from cogloop.execution.sweep import Options, complete
+from cogloop.execution.options import Options
+from cogloop.execution.sweep import complete
 from cogloop.fitting import FITTED, Search, fit_into
 from cogloop.registry import registry
 from cogloop.results import folder
@@ -18,9 +18,10 @@ from cogloop.results.folder import Outcome
 from cogloop.results.reading import runs_of
 from cogloop.results.replications import write_page
 from cogloop.results.report import remarks, save_figures
-from cogloop.results.verdicts import shown
+from cogloop.results.verdicts import shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
+from cogloop.trace_file import open_trace
 
 COLOURS = {"holds": "green", "differs": "yellow", "missing": "red"}
 SHOWN_FAILURES = 5
@@ -39,7 +40,7 @@ def execute(plan: Plan, out: Path, options: Options) -> Outcome:
                 f"Stopped. The finished runs are saved in {out}; --resume goes on from them."
             )
             raise
-    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+    with open_trace(out / folder.TRACE, just_written=True) as trace:
         _summarise(trace, outcome, out)
     return outcome
 
@@ -49,14 +50,14 @@ def search(scenario: Scenario, out: Path, options: Options) -> Outcome:
     show_plan(searching.plan)
     with errors.status("Searching") as status:
         outcome = fit_into(out, searching, options, status.update)
-    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+    with open_trace(out / folder.TRACE, just_written=True) as trace:
         _summarise(trace, outcome, out)
     say(f"  {out / FITTED}")
     return outcome
 
 
 def rebuild(out: Path, figure_format: str | None) -> Outcome:
-    with storage.open_lazily(out / folder.TRACE, "trace") as trace:
+    with open_trace(out / folder.TRACE) as trace:
         outcome = folder.write_report(trace, out)
         _summarise(trace, outcome, out)
         for path in save_figures(trace, out / "figures", figure_format) if figure_format else ():
@@ -77,9 +78,8 @@ def replicate_all(names: list[str], out: Path, seeds: int | None, options: Optio
         verdicts += outcome.verdicts
         failed += [name] if outcome.failures else []
         say()
-    counts = ", ".join(f"{v}: {sum(each.verdict == v for each in verdicts)}" for v in COLOURS)
     surprises = [each.claim for each in verdicts if each.surprising]
-    say(f"Claims: {len(verdicts)} ({counts}). Unexpected verdicts: {len(surprises)}.", style="bold")
+    say("\n".join([*tally(verdicts), f"Unexpected verdicts: {len(surprises)}."]), style="bold")
     for words, lines in (("Unexpected", surprises), ("Failed", failed), ("Not run", refused)):
         for line in lines:
             say(f"{words}: {line}", style="red")
@@ -92,14 +92,19 @@ def _summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
     for line in remarks(trace):
         say(line)
     if outcome.verdicts:
-        table = columns("claim", "published", "measured", "verdict")
+        table = columns("claim", "published", "test", "measured", "verdict")
         for each in outcome.verdicts:
             verdict = Text(each.verdict, style=COLOURS[each.verdict])
             verdict.append(" (unexpected)" if each.surprising else "", style="red")
-            claim = each.claim + (f" [{each.note}]" if each.verdict == "missing" else "")
-            table.add_row(claim, shown(each.published), shown(each.measured), verdict)
+            claim, measured = Text(each.claim), Text(shown(each.measured))
+            claim.append(each.caveats and f"\n{each.caveats}", style="dim")
+            measured.append(each.uncertainty and f"\n({each.uncertainty})", style="dim")
+            published = "" if each.published == each.test else shown(each.published)
+            published += "" if each.origin == "published" else "\n(our check)"
+            table.add_row(claim, published.strip(), each.test, measured, verdict)
         say()
         console.print(table)
+        say("\n".join(tally(outcome.verdicts)))
     for line in outcome.failures[:SHOWN_FAILURES]:
         errors.print(f"failed: {line}")
     if more := len(outcome.failures[SHOWN_FAILURES:]):

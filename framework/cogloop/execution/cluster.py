@@ -1,11 +1,15 @@
 """Workers on a Dask cluster. They need cogloop and its plugins, but none of the user's files."""
 
+import pickle
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
+
+import cloudpickle
 
 from cogloop.errors import CogloopError, InputError
 from cogloop.execution.job import Checkpoints, Job
@@ -23,8 +27,13 @@ except ImportError as error:
 CONNECT_SECONDS = 10
 
 
+class Restarted(Exception):
+    """Dask has begun a batch again by itself, from before the checkpoints that it has written."""
+
+
 class Cluster(Workers):
-    deaths = (distributed.KilledWorker,)
+    deaths = (distributed.KilledWorker, Restarted)
+    attempts = 4  # A cluster also loses workers for reasons of its own.
 
     def __init__(self, address: str) -> None:
         try:
@@ -44,7 +53,8 @@ class Cluster(Workers):
     def submit(self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None) -> Future[Batch]:
         relay = checkpoints and Checkpoints(partial(_relay, self.inbox.name), checkpoints.seconds)
         data = [self._data(job, plan) for job in jobs]
-        future: Future[Batch] = self.executor.submit(_run, jobs, data, relay, plan.versions)
+        task = _opaque(partial(_run_once, f"cogloop-{uuid.uuid4()}", jobs, relay, plan.versions))
+        future: Future[Batch] = self.executor.submit(task, data)
         return future
 
     def attend(self, checkpoints: Checkpoints | None) -> None:
@@ -60,23 +70,44 @@ class Cluster(Workers):
     def _data(self, job: Job, plan: Plan) -> Any:
         """Items that come from files are read here, and sent once."""
         stimulus = job.experiment.stimulus
-        if repr(stimulus) not in plan.reading_files:
+        if repr(stimulus) not in plan.stimulus_files:
             return None
         name = repr(stimulus), stimulus.data_seed(job.seed)
         if name not in self.sent:
             self.sent = {key: each for key, each in self.sent.items() if key[0] != name[0]}
             # As a task rather than scattered data, they outlive the workers that hold them.
             loaded = plan.items.get(stimulus, job.seed)
-            self.sent[name] = self.client.submit(Loaded, *loaded, pure=False)
+            self.sent[name] = self.client.submit(pickle.loads, pickle.dumps(loaded), pure=False)
         return self.sent[name]
+
+
+def _opaque(function: Callable[..., Batch]) -> Callable[..., Batch]:
+    """The same function, in a form that the scheduler can unpack without having cogloop."""
+    packed = cloudpickle.dumps(function)
+
+    def run_cogloop(*arguments):  # type: ignore[no-untyped-def]  # Types would name cogloop.
+        return pickle.loads(packed)(*arguments)
+
+    return run_cogloop
 
 
 def _relay(inbox: str, key: str, packed: bytes) -> None:
     distributed.Queue(inbox).put([key, packed])
 
 
+def _run_once(name: str, *arguments: Any) -> Batch:
+    under_way = distributed.Event(name)  # It stays set if this process dies.
+    try:
+        if under_way.is_set():
+            raise Restarted
+        under_way.set()
+        return _run(*arguments)
+    finally:
+        under_way.clear()
+
+
 def _run(
-    jobs: list[Job], data: list[Loaded | None], relay: Checkpoints | None, versions: dict[str, str]
+    jobs: list[Job], relay: Checkpoints | None, versions: dict[str, str], data: list[Loaded | None]
 ) -> Batch:
     for package, wanted in versions.items():
         with suppress(PackageNotFoundError):  # Classes that are in no package travel with the job.

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from cogloop import migration, storage
 from cogloop.errors import failure
 from cogloop.item_cache import ItemCache
 from cogloop.items import Items
@@ -21,6 +22,8 @@ log = logging.getLogger("cogloop")
 
 # However large a run's samples grow, saving them takes at most this share of its time.
 CHECKPOINT_SHARE = 0.05
+STAMP = "(stamp)"
+"""The part of a saved run that says which release wrote it. No probe can have this name."""
 
 
 @attrs.frozen(kw_only=True)
@@ -52,6 +55,12 @@ class Checkpoints:
 
     save: Callable[[str, bytes], None]
     seconds: float
+    latest: Callable[[str], bytes | None] | None = None
+    """Gives a run's last checkpoint."""
+
+
+def trials_done(job: Job) -> int:
+    return int(unpack(job.checkpoint, "progress")["clock"]["trial"]) if job.checkpoint else 0
 
 
 def key_stem(settings: str, probes: tuple[str, ...]) -> str:
@@ -96,15 +105,17 @@ def record_of(job: Job, simulation: Simulation | None, reason: str) -> Record:
     }
     groups["runs"] = Panel(dict(RUNS), {name: np.array(value) for name, value in summary.items()})
     parts = {name: panel.to_plain() for name, panel in groups.items() if panel}
-    return Record(job.key, not reason, pack(parts))
+    return Record(job.key, not reason, pack(parts | {STAMP: storage.stamp("run")}))
 
 
 def _simulation(job: Job, items: Items) -> Simulation:
     simulation = job.experiment.simulation(job.name, job.seed, items, job.probes)
     if job.checkpoint:
-        model, progress = (unpack(job.checkpoint, part) for part in ("model", "progress"))
+        saved = (unpack(job.checkpoint, part) for part in ("model", "progress"))
+        model, progress = migration.checkpoint(*saved)
         # An upgraded learner may keep other state. Starting again then costs only time.
-        if model["arrays"].keys() == simulation.model.arrays.keys():
+        same_state = model["arrays"].keys() == simulation.model.arrays.keys()
+        if same_state and np.array_equal(model["classes"], simulation.model.classes):
             simulation.restore(model, progress)
     return simulation
 

@@ -1,16 +1,25 @@
 """Where finished runs wait until the trace is put together."""
 
+import logging
 from pathlib import Path
 
-from cogloop import storage
+import numpy as np
+
+from cogloop import migration, storage
 from cogloop.errors import InputError
-from cogloop.execution.job import Record
+from cogloop.execution.job import STAMP, Job, Record
 from cogloop.execution.manifest import Manifest
-from cogloop.packing import is_intact, unpack
+from cogloop.execution.options import Options
+from cogloop.interfaces.learner import SupervisedLearner
+from cogloop.item_cache import ItemCache
+from cogloop.packing import is_intact, pack, unpack, unpack_all
 from cogloop.panel import Panel
 from cogloop.scenario.plan import Plan
 
+log = logging.getLogger("cogloop")
+
 FINISHED, FAILED, CHECKPOINT = ".run.zip", ".failed.zip", ".checkpoint.zip"
+GROUP = ".group.zip"
 MANIFEST = "manifest.json"
 
 
@@ -28,7 +37,7 @@ class MemoryStore:
         plain = unpack(self.source(key), group)
         return plain and Panel.from_plain(plain)
 
-    def has(self, key: str) -> bool:
+    def has(self, job: Job, items: ItemCache) -> bool:
         """Whether this run has finished. One that failed is worth another try."""
         return False
 
@@ -41,30 +50,50 @@ class FolderStore(MemoryStore):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.versions: dict[str, str] = {}
-        """All that its runs were made with, once it is begun or resumed."""
+        self.mixed_versions: dict[str, str] = {}
+        """Each package of which its runs were made with several versions."""
+        self.stems: dict[str, str] = {}
+        self.resumed = False
 
     def save(self, record: Record) -> None:
-        self._write(record.key + (FINISHED if record.finished else FAILED), record.packed)
+        _write(self._path(record.key, FINISHED if record.finished else FAILED), record.packed)
         for stale in (FAILED, CHECKPOINT) if record.finished else (FINISHED,):
-            (self.folder / (record.key + stale)).unlink(missing_ok=True)
+            self._path(record.key, stale).unlink(missing_ok=True)
 
     def source(self, key: str) -> Path:
-        finished = self.folder / (key + FINISHED)
-        return finished if finished.exists() else self.folder / (key + FAILED)
+        finished = self._path(key, FINISHED)
+        return finished if finished.exists() else self._path(key, FAILED)
 
-    def has(self, key: str) -> bool:
-        return is_intact(self.folder / (key + FINISHED), "runs")
+    def has(self, job: Job, items: ItemCache) -> bool:
+        """A run from an earlier release is brought up to date on the way."""
+        if not is_intact(path := self._path(job.key, FINISHED), "runs"):
+            return False
+        if not migration.is_current(unpack(path, STAMP)):
+            learner, classes = job.experiment.learner, np.arange(0)
+            if isinstance(learner, SupervisedLearner) and learner.target:
+                shown = items.get(job.experiment.stimulus, job.seed).items
+                classes, _ = shown.classes(learner.target)
+            groups = migration.run(unpack_all(path), classes)
+            _write(path, pack(groups | {STAMP: storage.stamp("run")}))
+        return True
 
     def checkpoint(self, key: str) -> bytes | None:
-        path = self.folder / (key + CHECKPOINT)
+        path = self._path(key, CHECKPOINT)
         if not is_intact(path, "model"):
             return None
         storage.check_stamp(unpack(path, "model"), "model", path)
         return path.read_bytes()
 
     def save_checkpoint(self, key: str, packed: bytes) -> None:
-        self._write(key + CHECKPOINT, packed)
+        _write(self._path(key, CHECKPOINT), packed)
+
+    def save_group(self, name: str, netcdf: bytes) -> None:
+        """Keep a group of the trace that does not come from the runs, such as a fit's record."""
+        _write(self.folder / (name + GROUP), pack({"netcdf": np.frombuffer(netcdf, np.uint8)}))
+
+    def groups(self) -> dict[str, bytes]:
+        paths = sorted(self.folder.glob(f"*{GROUP}"))
+        return {path.name.removesuffix(GROUP): unpack(path, "netcdf").tobytes() for path in paths}
 
     def is_begun(self) -> bool:
         return (self.folder / MANIFEST).exists()
@@ -75,31 +104,43 @@ class FolderStore(MemoryStore):
     def begin(self, plan: Plan) -> None:
         # The manifest goes first and comes back last, so that it never vouches for older runs.
         (self.folder / MANIFEST).unlink(missing_ok=True)
-        for ending in (FINISHED, FAILED, CHECKPOINT):
+        for ending in (FINISHED, FAILED, CHECKPOINT, GROUP):
             for path in self.folder.glob(f"*{ending}"):
                 path.unlink()
-        self._record(Manifest.of(plan))
+        self._record(Manifest.of(plan), plan)
 
-    def resume(self, plan: Plan) -> None:
-        """Go on from the runs that are here, unless they would no longer come out the same."""
-        before, stems = Manifest.read(self.folder / MANIFEST).restated(plan)
-        now = Manifest.of(plan)
-        if conflict := before.conflict(now):
-            raise InputError(
-                f"cannot be resumed, because {conflict}; undo that, choose another folder, or "
-                "start again with --overwrite",
-                file=str(self.folder.parent),
-            )
-        for path in list(self.folder.glob("*.zip")) if stems else ():
-            stem, _, rest = path.name.partition("-")
-            if stem in stems:
-                path.replace(self.folder / f"{stems[stem]}-{rest}")
-        self._record(before.extended(now))
+    def resume(self, plan: Plan, options: Options) -> None:
+        """Go on from the runs that are here, unless that would mix or drop results unasked."""
+        before, now = Manifest.read(self.folder / MANIFEST, plan), Manifest.of(plan)
+        if change := before.changed_study(now):
+            raise self._refusal(change, "undo that")
+        if (change := before.changed_code(now)) and not options.mix_versions:
+            raise self._refusal(change, "allow runs of both in one trace with --mix-versions")
+        if (lost := before.left_out(now)) and not options.shrink:
+            way_on = "ask for them again, drop them from the trace with --shrink"
+            raise self._refusal(f"its trace would lose {lost}", way_on)
+        if change:
+            log.warning(f"warning: {change}; the trace records both")
+        self._record(before.extended(now), plan)
+        self.resumed = True
 
-    def _record(self, manifest: Manifest) -> None:
-        self._write(MANIFEST, manifest.to_bytes())
-        self.versions = manifest.versions
+    def _refusal(self, reason: str, way_on: str) -> InputError:
+        return InputError(
+            f"cannot be resumed, because {reason}; {way_on}, choose another folder, or start "
+            "again with --overwrite",
+            file=str(self.folder.parent),
+        )
 
-    def _write(self, name: str, content: bytes) -> None:
-        with storage.replacing(self.folder / name) as draft:
-            draft.write_bytes(content)
+    def _record(self, manifest: Manifest, plan: Plan) -> None:
+        _write(self.folder / MANIFEST, manifest.to_bytes())
+        self.mixed_versions = {name: v for name, v in manifest.versions.items() if ", " in v}
+        self.stems = manifest.stored_stems(plan)
+
+    def _path(self, key: str, ending: str) -> Path:
+        stem, _, seed = key.partition("-")
+        return self.folder / f"{self.stems.get(stem, stem)}-{seed}{ending}"
+
+
+def _write(path: Path, content: bytes) -> None:
+    with storage.replacing(path) as draft:
+        draft.write_bytes(content)

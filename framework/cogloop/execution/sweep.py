@@ -8,12 +8,12 @@ from contextlib import closing
 
 import attrs
 
-from cogloop.errors import CogloopError, InputError
+from cogloop.errors import CogloopError
 from cogloop.execution.job import Checkpoints, Job, Record, key_stem, run_job
+from cogloop.execution.options import Options
 from cogloop.execution.store import FolderStore, MemoryStore
 from cogloop.execution.workers import Workers
 from cogloop.scenario.plan import Condition, Plan
-from cogloop.spec import Spec, component, parameter
 
 WORTH_WORKERS_SECONDS = 4
 """Starting a worker takes a second or two, so less work than this is done sooner without."""
@@ -21,23 +21,6 @@ WARM_UP_SECONDS, LONG_RUN_SECONDS = 0.3, 8
 
 Progress = Callable[[int, int], None]
 """Is told how many runs are done, and of how many."""
-
-
-@component
-class Options(Spec):
-    """How a sweep is run. Nothing here changes its results."""
-
-    resume: bool = False
-    overwrite: bool = False
-    jobs: int | None = parameter(default=None, at_least=1, at_most=1024, help="local processes")
-    scheduler: str | None = None
-    checkpoint_every: float = parameter(default=60, at_least=0, help="seconds")
-
-    def validate(self) -> None:
-        if self.resume and self.overwrite:
-            raise InputError("choose --resume or --overwrite, not both")
-        if self.jobs and self.scheduler:
-            raise InputError("choose --jobs or --scheduler, not both")
 
 
 def job_of(plan: Plan, condition: Condition, place: int) -> Job:
@@ -77,17 +60,16 @@ class Runner:
         distinct = {job.key: job for job in (job_of(plan, each, place) for place, each in places)}
         jobs = deque(distinct.values())
         if self.options.resume:
-            lacking = (job for job in jobs if not store.has(job.key))
+            lacking = (job for job in jobs if not store.has(job, plan.items))
             jobs = deque(attrs.evolve(job, checkpoint=store.checkpoint(job.key)) for job in lacking)
         checkpoints = None
         if isinstance(store, FolderStore):
-            checkpoints = Checkpoints(store.save_checkpoint, self.options.checkpoint_every)
+            seconds = self.options.checkpoint_every
+            checkpoints = Checkpoints(store.save_checkpoint, seconds, store.checkpoint)
         done = len(distinct) - len(jobs)
         progress(done, len(distinct))
         for record in self._records(plan, jobs, checkpoints):
-            for file, digest in record.inputs.items():
-                if plan.inputs.setdefault(file, digest) != digest:
-                    raise CogloopError(f"{file} changed while the sweep was running")
+            _check_inputs(plan, distinct[record.key], record)
             store.save(record)
             done += 1
             progress(done, len(distinct))
@@ -119,6 +101,17 @@ class Runner:
 
             self.workers = Processes(min(self.processes, jobs))
         return self.workers
+
+
+def _check_inputs(plan: Plan, job: Job, record: Record) -> None:
+    """Refuse a run that read other data than the plan did."""
+    if not record.inputs:
+        return
+    changed = {file for file, h in record.inputs.items() if plan.inputs.setdefault(file, h) != h}
+    if not (stimulus := job.experiment.stimulus).random:  # Then every run reads the same files.
+        changed |= record.inputs.keys() ^ plan.stimulus_files.get(repr(stimulus), {}).keys()
+    if changed:
+        raise CogloopError(f"{min(changed)} changed while the sweep was running")
 
 
 class _Pace:

@@ -7,14 +7,16 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job
+import attrs
+
+from cogloop.errors import CogloopError
+from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job, trials_done
 from cogloop.item_cache import ItemCache
 from cogloop.scenario.plan import Plan
 from cogloop.threads import limited_threads
 
 BATCH_SECONDS = 0.25
 """Short runs travel in batches about this long, so that sending them costs little."""
-ATTEMPTS = 2
 
 Batch = tuple[list[Record], float]
 """The records of some jobs, and the seconds that they took."""
@@ -23,6 +25,8 @@ Batch = tuple[list[Record], float]
 class Workers(ABC):
     deaths: tuple[type[BaseException], ...]
     """What a batch's future raises if its process died."""
+    attempts = 2
+    """How often a run is tried, unless it gets further each time."""
     batch_size = 1
 
     @abstractmethod
@@ -68,17 +72,33 @@ class Workers(ABC):
                 try:
                     results, seconds = future.result()
                 except self.deaths:
+                    batch = [_from_last_checkpoint(job, checkpoints, strikes) for job in batch]
                     strikes.update({job.key: len(batch) == 1 for job in batch})
-                    if strikes[batch[0].key] < ATTEMPTS:
+                    if strikes[batch[0].key] < self.attempts:
                         queue.extendleft(batch)
                     else:
                         records.append(
                             record_of(batch[0], None, "its process died; out of memory?")
                         )
+                except ImportError as error:
+                    raise CogloopError(
+                        f"a worker lacks code that this machine has ({error}); install cogloop "
+                        "and its plugins there"
+                    ) from error
                 else:
                     records += results
                     fitting = 1 + int(BATCH_SECONDS * len(batch) / max(seconds, 1e-6))
                     self.batch_size = min(2 * self.batch_size, fitting)
+
+
+def _from_last_checkpoint(job: Job, checkpoints: Checkpoints | None, strikes: Counter[str]) -> Job:
+    """A job whose process died, to be tried again. Having got further clears its strikes."""
+    if not (checkpoints and checkpoints.latest):
+        return job
+    again = attrs.evolve(job, checkpoint=checkpoints.latest(job.key))
+    if trials_done(again) > trials_done(job):
+        del strikes[job.key]
+    return again
 
 
 def collect_rarely() -> None:

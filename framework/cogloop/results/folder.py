@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import csv
+import io
 import itertools
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cogloop import storage
+from cogloop import migration, storage, trace_file
 from cogloop.errors import InputError
+from cogloop.execution.options import Options
 from cogloop.execution.store import FolderStore
-from cogloop.execution.sweep import Options
+from cogloop.results.naming import record_owner
 from cogloop.results.reading import problems
 from cogloop.scenario.plan import Plan
 
@@ -21,9 +24,14 @@ if TYPE_CHECKING:
 
     from cogloop.results.verdicts import Verdict
 
+log = logging.getLogger("cogloop")
+
 TRACE, CLAIMS, REPORT = RESULTS = ("trace.nc", "claims.csv", "report.html")
 SAVED_RUNS = "saved-runs"
-COLUMNS = ("claim", "source", "published", "measured", "verdict", "expected")
+COLUMNS = (
+    *("claim", "source", "published", "measured", "verdict", "expected"),
+    *("origin", "seeds", "uncertainty", "control", "note", "tuned"),
+)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -31,17 +39,6 @@ class Outcome(NamedTuple):
     verdicts: list[Verdict]
     failures: list[str]
     """The runs, analyses and figures that failed."""
-
-
-def numbered(folder: Path, options: Options) -> Path:
-    """The first of `folder`, `folder-2`... that is new; to resume or overwrite, the last used."""
-    names = (
-        folder if n == 1 else folder.with_name(f"{folder.name}-{n}") for n in itertools.count(1)
-    )
-    used = list(itertools.takewhile(Path.exists, names))
-    if used and (options.resume or options.overwrite):
-        return used[-1]
-    return folder.with_name(f"{folder.name}-{len(used) + 1}") if used else folder
 
 
 def refuse_to_replace(folder: Path, options: Options) -> None:
@@ -60,41 +57,36 @@ def refuse_to_replace(folder: Path, options: Options) -> None:
 @contextmanager
 def claimed(folder: Path, plan: Plan, options: Options) -> Iterator[FolderStore]:
     """Take a folder for this plan alone, if its results will fit and replace nothing."""
-    import filelock
-
     store = FolderStore(folder / SAVED_RUNS)
     refuse_to_replace(folder, options)
     storage.require_space(folder, 2 * plan.trace_bytes - store.size())  # The runs, and the trace.
-    lock = filelock.FileLock(store.folder / "lock")
-    try:
-        store.folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError("is in use by another cogloop command", file=str(folder)) from error
-    except OSError as error:
-        raise InputError(
-            f"cannot write results here: {error.strerror}", file=str(folder)
-        ) from error
-    try:
+    with _locked(folder):
         refuse_to_replace(folder, options)  # Another command may have got in before the lock.
         for place in (folder, store.folder):
             for draft in place.glob(f"*{storage.DRAFT}"):
                 draft.unlink(missing_ok=True)
         if options.resume and store.is_begun():
-            store.resume(plan)
+            store.resume(plan, options)
         else:
             store.begin(plan)
+        record_owner(folder, plan.scenario.name)
         yield store
-    finally:
-        lock.release()
 
 
 def save(plan: Plan, store: FolderStore, folder: Path, **more: xr.Dataset) -> Outcome:
+    """Write the results. `more` groups go in the trace, also when the folder is resumed."""
+    import xarray as xr
+
     from cogloop.results import trace
 
-    plan.versions |= store.versions
-    trace.write(plan, store, folder / TRACE, **more)
-    with storage.open_lazily(folder / TRACE, "trace") as written:
+    if store.resumed and (folder / TRACE).is_file():
+        _keep_unsealed(folder / TRACE, plan, store)
+    for name, dataset in more.items():
+        _save_group(store, name, dataset)
+    kept = {n: xr.load_dataset(io.BytesIO(f), engine="h5netcdf") for n, f in store.groups().items()}
+    plan.versions |= store.mixed_versions
+    trace.write(plan, store, folder / TRACE, **kept)
+    with trace_file.open_trace(folder / TRACE, just_written=True) as written:
         return write_report(written, folder)
 
 
@@ -103,15 +95,65 @@ def write_report(trace: xr.DataTree, folder: Path) -> Outcome:
     from cogloop.results.verdicts import verdicts
 
     judged, pictures = verdicts(trace), draw_all(trace)
+    with storage.replacing(folder / REPORT) as draft:
+        draft.write_text(page(trace, judged, pictures), encoding="utf-8")
+    # Last, since on Windows a spreadsheet that has it open will not let it be replaced.
     with (
         storage.replacing(folder / CLAIMS) as draft,
         draft.open("w", newline="", encoding="utf-8") as file,
     ):
         rows = ([_cell(getattr(each, column)) for column in COLUMNS] for each in judged)
         csv.writer(file).writerows([COLUMNS, *rows])
-    with storage.replacing(folder / REPORT) as draft:
-        draft.write_text(page(trace, judged, pictures), encoding="utf-8")
     return Outcome(judged, problems(trace) + [f"figure: {p.error}" for p in pictures if p.error])
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    import filelock
+
+    path = folder / SAVED_RUNS / "lock"
+    lock: filelock.BaseFileLock = filelock.FileLock(path)
+    advice = ""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in storage.NO_LOCKS:
+                raise
+            # On a disk without locks, a file's presence must do, though it can outlive a kill.
+            lock = filelock.SoftFileLock(path.with_name("in-use"))
+            advice = f"; if none is running, delete {lock.lock_file}"
+            lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        problem = f"is in use by another cogloop command{advice}"
+        raise InputError(problem, file=str(folder)) from error
+    except OSError as error:
+        problem = f"cannot write results here: {error.strerror}"
+        raise InputError(problem, file=str(folder)) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _keep_unsealed(trace: Path, plan: Plan, store: FolderStore) -> None:
+    """Move a trace aside if the user has added to it, or an earlier release wrote it."""
+    with suppress(OSError):
+        trace_file.require_readable(trace)
+    if trace_file.is_sealed(trace) or trace_file.is_damaged(trace):
+        return
+    if plan.study.fit:
+        with suppress(InputError), trace_file.open_trace(trace) as earlier:
+            for name in migration.groups_only_in(earlier):
+                _save_group(store, name, earlier[name].to_dataset())
+    names = (trace.with_stem(f"{trace.stem}-earlier-{n}") for n in itertools.count(1))
+    storage.move(trace, aside := next(each for each in names if not each.exists()))
+    log.warning(f"{trace} may hold more than its saved runs do, so it is kept as {aside.name}")
+
+
+def _save_group(store: FolderStore, name: str, dataset: xr.Dataset) -> None:
+    store.save_group(name, bytes(dataset.drop_encoding().to_netcdf(engine="h5netcdf")))
 
 
 def _cell(value: float | str) -> float | str:

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import xarray as xr
 
-from cogloop import storage
+from cogloop import storage, trace_file
 from cogloop.arrays import safe_name
 from cogloop.errors import failure
 from cogloop.execution.store import MemoryStore
@@ -89,17 +89,21 @@ def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> Non
     every = groups(plan, store)
     storage.require_space(path.parent, sum(each.bytes_a_run() * each.keys.size for each in every))
     skeletons = {"/": xr.Dataset(attrs=_provenance(plan))} | {g.name: g.skeleton() for g in every}
-    with storage.replacing(path) as draft:
+    with trace_file.writing(path) as draft:
         xr.DataTree.from_dict(skeletons | more).to_netcdf(draft, engine="h5netcdf")
-        with h5netcdf.File(draft, "a") as file:
+        draft.require_room()
+        with h5netcdf.File(draft, "r+") as file:
             for group in every:
                 for index in _slabs(group.keys.shape, group.bytes_a_run()):
                     _write_slab(file[group.name], group.slab(index), index)
+                    draft.require_room()
+        draft.require_room()
         if plan.study.analyses:
-            with storage.open_lazily(draft, "trace") as trace:
+            with xr.open_datatree(draft, engine="h5netcdf", cache=False) as trace:
                 results = {name: trace[name].to_dataset().load() for name in _analyse(plan, trace)}
             for name, dataset in results.items():
                 dataset.drop_encoding().to_netcdf(draft, mode="a", group=name, engine="h5netcdf")
+                draft.require_room()
 
 
 def _dataset(panel: Panel) -> xr.Dataset:

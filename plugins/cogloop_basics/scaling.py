@@ -1,4 +1,7 @@
-"""Transforms that bring values into the range or shape that a learner needs."""
+"""Transforms that bring values into the range or shape that a learner needs.
+
+A missing value (NaN) stays missing, and statistics come from the values that are present.
+"""
 
 from typing import Literal
 
@@ -6,6 +9,9 @@ import attrs
 import numpy as np
 
 from cogloop import Array, InputError, Items, Transform, component, parameter
+
+ROUNDING = 1e-14
+"""Values that differ by no more than this share of their size differ only by rounding."""
 
 
 @component
@@ -25,10 +31,13 @@ class MinMax(Transform):
             raise InputError(f"low ({self.low:g}) must be below high ({self.high:g})")
 
     def apply(self, items: Items, training: Items) -> Items:
-        seen, over = _floats(training), 0 if self.per_feature else None
-        smallest, spread = seen.min(axis=over), np.ptp(seen, axis=over)
-        share = _divided(_floats(items) - smallest, spread)
-        scaled = np.where(spread > 0, self.low + share * (self.high - self.low), items.values)
+        values = _floats(items)
+        smallest, spread = _range(items, training, 0 if self.per_feature else None)
+        above = values - smallest
+        scaled = self.low + _divided(above, spread) * (self.high - self.low)
+        if not spread.all():
+            kept = np.where(np.abs(above) <= _rounding(smallest), smallest, values)
+            scaled = np.where(spread > 0, scaled, kept)
         return attrs.evolve(items, values=scaled.clip(self.low, self.high))
 
 
@@ -47,20 +56,30 @@ class Standardise(Transform):
     """Gives each feature a mean of 0 and a standard deviation of 1. A constant one becomes 0."""
 
     def apply(self, items: Items, training: Items) -> Items:
-        seen = _floats(training)
-        # Rounding can leave a constant feature a tiny deviation, but never a range.
-        deviation = np.where(np.ptp(seen, axis=0) > 0, seen.std(axis=0), 0)
-        return attrs.evolve(items, values=_divided(items.values - seen.mean(axis=0), deviation))
+        smallest, spread = _range(items, training, 0)
+        # Counting the gaps of a feature that has nothing else gives NaN without a warning.
+        seen, counted = (
+            _floats(training),
+            training.complete or _present(training) | np.isnan(smallest),
+        )
+        deviation = np.where(spread > 0, seen.std(axis=0, where=counted), 0)
+        values = _divided(items.values - seen.mean(axis=0, where=counted), deviation)
+        return attrs.evolve(items, values=_with_gaps(values, items))
 
 
 @component
 class UnitLength(Transform):
-    """Scales each item to a Euclidean length of 1. An item of zeros stays as it is."""
+    """Scales each item to a Euclidean length of 1, over the features that it has.
+
+    An item of zeros stays as it is.
+    """
 
     def apply(self, items: Items, training: Items) -> Items:
         values = _floats(items)
-        length = np.sqrt((values**2).sum(axis=tuple(range(1, values.ndim)), keepdims=True))
-        return attrs.evolve(items, values=_divided(values, length))
+        squares = (values**2).sum(
+            tuple(range(1, values.ndim)), keepdims=True, where=_present(items)
+        )
+        return attrs.evolve(items, values=_with_gaps(_divided(values, np.sqrt(squares)), items))
 
 
 @component
@@ -87,11 +106,36 @@ class Binarise(Transform):
 
     def apply(self, items: Items, training: Items) -> Items:
         threshold = sum(training.span) / 2 if self.threshold == "middle" else self.threshold
-        return attrs.evolve(items, values=np.where(items.values >= threshold, 1.0, self.off))
+        values = np.where(items.values >= threshold, 1.0, self.off)
+        return attrs.evolve(items, values=_with_gaps(values, items))
 
 
 def _floats(items: Items) -> Array:
     return items.values if items.values.dtype.kind == "f" else items.values.astype(np.float64)
+
+
+def _present(items: Items) -> Array | bool:
+    return items.complete or ~np.isnan(items.values)
+
+
+def _with_gaps(values: Array, items: Items) -> Array:
+    return values if items.complete else np.where(np.isnan(items.values), np.nan, values)
+
+
+def _range(items: Items, training: Items, over: int | None) -> tuple[Array, Array]:
+    """The smallest training value, and the spread above it, which is 0 if it is only rounding."""
+    seen = _floats(training)
+    smallest, largest = np.fmin.reduce(seen, over), np.fmax.reduce(seen, over)
+    if not training.complete and (unscalable := np.isnan(smallest) & _present(items)).any():
+        cell = items.locate(np.broadcast_to(unscalable, items.values.shape))
+        raise InputError(f"{cell}, but no training item has a value there to scale it by")
+    spread = largest - smallest
+    return smallest, np.where(spread > _rounding(smallest), spread, 0)
+
+
+def _rounding(values: Array) -> Array:
+    error: Array = max(ROUNDING, 4 * float(np.finfo(values.dtype).eps)) * np.abs(values)
+    return error
 
 
 def _divided(values: Array, divisor: Array) -> Array:

@@ -28,6 +28,7 @@ from cogloop import (
     parameter,
 )
 from cogloop_basics.plotting import first_labels, literal, panels
+from cogloop_basics.scoring import class_indices, labelled
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -39,28 +40,29 @@ MOST_CLASSES_WRITTEN = 30
 
 @component
 class Confusion(Probe):
-    """Counts each class's items by the class predicted: of the test part, or all if it has none."""
+    """Counts each class's items by the class predicted: of the test part, or all if it has none.
+
+    Items with a blank label are left out. A class that the learner is not taught is an error.
+    """
 
     usual_part = "test"
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         if not isinstance(learner, SupervisedLearner) or learner.target is None:
             raise InputError("needs a learner that is taught a target")
+        labelled(items, learner.target)
         labels = {dim: Variable(dim, coordinate=True) for dim in DIMS}
         return {"confusion": Variable(*DIMS, help="the number of items"), **labels}
 
     def observe(self, moment: Moment) -> dict[str, Any]:
-        model, items = moment.model, moment.items
+        model = moment.model
         assert isinstance(model.learner, SupervisedLearner)
-        classes = np.sort(model.classes)
-        predicted = model.classes[model.responses(items.values, ["prediction"])["prediction"]]
-        cells = (
-            np.searchsorted(classes, each)
-            for each in (items.label(str(model.learner.target)), predicted)
-        )
-        counts = np.zeros((len(classes),) * 2, np.int64)
-        np.add.at(counts, tuple(cells), 1)
-        return {"confusion": counts, **dict.fromkeys(DIMS, classes)}
+        target, order = str(model.learner.target), np.argsort(model.classes)
+        items = labelled(moment.items, target)
+        actual = class_indices(items, target, model.classes)
+        counts = np.zeros((len(order),) * 2, np.int64)
+        np.add.at(counts, (actual, model.responses(items.values, ["prediction"])["prediction"]), 1)
+        return {"confusion": counts[order][:, order], **dict.fromkeys(DIMS, model.classes[order])}
 
 
 @component

@@ -25,6 +25,8 @@ class Hierarchy(Probe):
 
     An answer is a settled state, or a winner's weights. It is a prototype if the same features are
     on in both. Features that are 0 in every prototype, such as a taxonomy's coins, are left out.
+    Within a tolerance, it must also be nearer to that prototype than to any other, and than to
+    having no feature on.
     """
 
     usual_part = "test"
@@ -36,6 +38,13 @@ class Hierarchy(Probe):
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         _lineage(items)
+        assert items.prototypes
+        if (faint := (items.prototypes.values <= self.threshold).all(axis=1)).any():
+            raise InputError(
+                f"no feature of the prototype {items.prototypes.names[faint][0].item()!r} is above "
+                f"{self.threshold:g}, so it cannot be recognised; lower the threshold",
+                "threshold",
+            )
         held = {"held": Variable("level", help="share of the prototypes that some unit holds")}
         return {
             "in_order": Variable(help="share of items whose answers go down their own levels"),
@@ -83,7 +92,10 @@ class Hierarchy(Probe):
             for each in (patterns, prototypes.values)
         )
         differing = (defining.sum() - given @ wanted.T) / 2
-        return np.asarray(differing / max(1, defining.sum()) <= self.tolerance)
+        nearest = differing == differing.min(axis=-1, keepdims=True)
+        nearest &= (nearest.sum(axis=-1, keepdims=True) == 1) | (differing == 0)
+        nearest &= differing < (given > 0).sum(axis=-1, keepdims=True)
+        return np.asarray(nearest & (differing / max(1, defining.sum()) <= self.tolerance))
 
 
 def _answers_with_states(learner: Learner) -> bool:

@@ -7,54 +7,84 @@ from cogloop import (
     InputError,
     Items,
     Learner,
+    Model,
     Moment,
     Probe,
     SupervisedLearner,
     Variable,
     Variables,
     component,
+    is_blank,
+    listed,
     located,
     parameter,
 )
+from cogloop_basics.hierarchy import has_prototypes
 from cogloop_basics.probes import pick
+from cogloop_basics.votes import Votes, contingency
 
 
 @component
 class Accuracy(Probe):
-    """The share of items classed rightly: the test part, or all if none is held out.
+    """The share of items given the right class: of the test part, or of all if none is held out.
 
-    A learner that is taught the label is scored on its prediction. In any other, each winner
-    stands for the commonest label among the training items that it wins; one that wins none is
-    always wrong.
+    A learner that is taught the label is scored on its prediction. For any other, each winning
+    unit stands for the commonest class among the training items that it wins, and a unit that wins
+    none stands for the same class as the most similar unit that does. An item never helps to name
+    its own unit, so random labels score at chance.
+
+    Items with a blank label are not scored, and nor is a training item that is the only one of a
+    class that the learner is not taught. A class that no training item has is an error.
     """
 
     usual_part = "test"
 
-    label: str | None = parameter(default=None, help="the right answer; left out, the target")
-    variable: str = parameter(default="winner", help="the response that stands for a label")
+    label: str | None = parameter(
+        default=None, help="the label that holds the right class; left out, the learner's target"
+    )
+    variable: str = parameter(
+        default="winner", help="the response that picks a unit, if the label is not taught"
+    )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         with located("label"):
-            items.label(self._label(learner))
+            labelled(items, self._label(learner))
         _check_grouping("prediction" if self._taught(learner) else self.variable, learner)
-        return {"accuracy": Variable(help="share of items classed rightly")}
+        return {"accuracy": Variable(help="share of items given the right class")}
 
     def observe(self, moment: Moment) -> dict[str, float]:
         model, label = moment.model, self._label(moment.model.learner)
-        name = "prediction" if self._taught(model.learner) else self.variable
-        given = model.responses(moment.items.values, [name])[name]
+        items = labelled(moment.items, label)
         if self._taught(model.learner):
-            meanings = dict(enumerate(model.classes.tolist()))
+            actual = class_indices(items, label, model.classes)
+            right = model.responses(items.values, ["prediction"])["prediction"] == actual
         else:
-            training = moment.all_items.select("train")
-            classes, codes = training.classes(label)
-            winners = model.responses(training.values, [name])[name]
-            commonest = classes[contingency(winners, codes).argmax(axis=1)]
-            meanings = dict(zip(np.unique(winners).tolist(), commonest.tolist(), strict=True))
-        answers = zip(given.tolist(), moment.items.label(label).tolist(), strict=True)
-        return {
-            "accuracy": float(np.mean([meanings.get(each) == right for each, right in answers]))
-        }
+            right = self._named_rightly(model, items, moment.all_items.select("train"), label)
+        return {"accuracy": float(right.mean())}
+
+    def _named_rightly(self, model: Model, items: Items, training: Items, label: str) -> Array:
+        training = labelled(training, label)
+        classes, codes = training.classes(label)
+        actual = class_indices(items, label, classes)
+        given, winners = (
+            model.responses(each.values, [self.variable])[self.variable]
+            for each in (items, training)
+        )
+        has_weights = self.variable == "winner" and has_prototypes(model.learner)
+        weights = model.arrays["weights"] if has_weights else None
+        held_out = items.held_out | (self.part == "prototypes")
+        right = [Votes(winners, codes, weights).on_new(given[held_out], actual[held_out])]
+        # The only item of a class could be right only by naming its own unit.
+        shared = np.bincount(codes) > 1
+        if (scored := ~held_out & shared[actual]).any():
+            votes = Votes(winners[shared[codes]], codes[shared[codes]], weights)
+            right.append(votes.on_voters(given[scored], actual[scored]))
+        elif not held_out.any():
+            raise InputError(
+                f"no two items have the same {label}, so none is left to name a unit when one is "
+                "scored; choose a label that groups the items"
+            )
+        return np.concatenate(right)
 
     def _label(self, learner: Learner) -> str:
         label = self.label or (learner.target if isinstance(learner, SupervisedLearner) else None)
@@ -68,14 +98,18 @@ class Accuracy(Probe):
 
 @component
 class Agreement(Probe):
-    """How well the learner's grouping of the items agrees with a label."""
+    """How well the learner's grouping of the items agrees with a label.
+
+    Items with a blank label are left out. Purity rises with the number of groups even for random
+    labels, so compare learners by the adjusted Rand index, which allows for chance.
+    """
 
     label: str = parameter(help="the grouping to compare with")
     variable: str = parameter(default="winner", help="the response that groups the items")
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         with located("label"):
-            items.label(self.label)
+            labelled(items, self.label)
         _check_grouping(self.variable, learner)
         return {
             "adjusted_rand": Variable(help="adjusted Rand index: 1 if identical, 0 at chance"),
@@ -84,8 +118,9 @@ class Agreement(Probe):
         }
 
     def observe(self, moment: Moment) -> dict[str, float]:
-        groups = moment.model.responses(moment.items.values, [self.variable])[self.variable]
-        counts = contingency(groups, moment.items.classes(self.label)[1])
+        items = labelled(moment.items, self.label)
+        groups = moment.model.responses(items.values, [self.variable])[self.variable]
+        counts = contingency(groups, items.classes(self.label)[1])
         return {
             "adjusted_rand": adjusted_rand(counts),
             "purity": counts.max(axis=1).sum() / counts.sum(),
@@ -93,13 +128,26 @@ class Agreement(Probe):
         }
 
 
-def contingency(groups: Array, codes: Array) -> Array:
-    """How many items of each class (columns) are in each distinct group (rows, sorted)."""
-    distinct, rows = np.unique(groups, return_inverse=True)
-    classes = codes.max() + 1
-    return np.bincount(rows * classes + codes, minlength=len(distinct) * classes).reshape(
-        -1, classes
-    )
+def labelled(items: Items, label: str) -> Items:
+    """The items that can be scored: those whose label is not blank."""
+    blank = is_blank(items.label(label))
+    if blank.all():
+        raise InputError(f"the {label} of all {len(items)} items is blank, so none can be scored")
+    return items.take(np.flatnonzero(~blank)) if blank.any() else items
+
+
+def class_indices(items: Items, label: str, classes: Array) -> Array:
+    """Each item's class, as an index among the classes of training, which must include it."""
+    own, codes = items.classes(label)
+    index = {each: number for number, each in enumerate(classes.tolist())}
+    if unseen := [repr(each) for each in own.tolist() if each not in index]:
+        raise InputError(
+            f"cannot score items whose {label} is {listed(unseen)}: training has only "
+            f"{listed([repr(each) for each in index])}. Correct the label, or leave those items "
+            f"out: make it blank, or give the probe where = {{ {label} = [the classes to score] }}"
+        )
+    indices: Array = np.array([index[each] for each in own.tolist()])[codes]
+    return indices
 
 
 def adjusted_rand(counts: Array) -> float:

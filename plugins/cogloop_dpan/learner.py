@@ -20,57 +20,95 @@ from cogloop import (
 
 DOMINANT = 0.65
 """A unit has a property if its weight for it is above this."""
+MOST_UNITS = 100_000
 
 
 @component
 class DPAN(Learner):
     """Learns categories, then their subtypes by inhibition of return.
 
-    Units compete for each token, and the winner moves towards it. Once a unit has settled, its
-    answer is inhibited, and the others compete for what it leaves unexplained.
+    Units compete for each item, and the winner's weights move towards it. A unit whose weights
+    have stopped changing has settled, and learns no more. When it wins, what it knows is inhibited,
+    and the other units compete for the features that it leaves unexplained.
     """
 
     input_range = InputRange(0, 1, transform="min-max")
     attends_to = ("cue", "gains", "barred")
     usual_epochs = 20
 
-    units: int = parameter(default=25, at_least=1, at_most=100_000, help="localist units")
+    units: int = parameter(
+        default=25,
+        at_least=1,
+        at_most=MOST_UNITS,
+        help="the number of units, each of which can learn one category",
+    )
     rate: float = parameter(default=0.02, above=0, at_most=1, help="each unit's learning rate")
     spread: float = parameter(
-        default=0.1, at_least=0, at_most=0.5, help="weights start uniform within this of 0.5"
+        default=0.1,
+        at_least=0,
+        at_most=0.5,
+        help="weights start at random, at most this far from 0.5",
     )
     settling: Literal["gradient", "drift"] = parameter(
-        default="gradient", help="the test by which a unit settles; the thesis's is gradient"
+        default="drift",
+        help="how to tell that a unit has stopped changing: drift compares its weights with "
+        "earlier ones; gradient is the thesis's test, which can put nearly all items in one unit",
     )
-    tau: float = parameter(default=1e-6, at_least=0, help="the gradient test's threshold")
-    drift_window: int = parameter(default=100, at_least=1, help="wins between drift tests")
+    tau: float = parameter(
+        default=1e-6, at_least=0, help='the threshold of the test, with settling = "gradient"'
+    )
+    drift_window: int = parameter(
+        default=100,
+        at_least=1,
+        help="how many times a unit wins between one drift test and the next",
+    )
     drift_limit: float = parameter(
-        default=0.03, at_least=0, help="the mean change of weights that counts as no drift"
+        default=0.03,
+        at_least=0,
+        help="a unit has settled if its weights moved at most this far, on average, in that time",
     )
     max_winners: int | None = parameter(
-        default=None, at_least=1, help="the most answers in an episode; left out, one a unit"
+        default=None,
+        at_least=1,
+        at_most=MOST_UNITS,
+        help="the most units that may answer one item in turn; left out, all may",
     )
     readout: Literal["dot", "nearest"] = parameter(
-        default="dot", help="how the first winner is found when not learning"
+        default="dot",
+        help="when not learning, the first winner has the largest dot product with the item, or "
+        "the nearest weights",
     )
 
     def declare_state(self) -> Variables:
         return {
             "weights": Variable("unit", "feature", help="each unit's prototype"),
-            "rate": Variable("unit", help="learning rate; 0 once the unit has settled"),
-            "wins": Variable("unit", help="competitions won while learning"),
-            "changes": Variable("unit", "lag", help="L1 sizes of the last two updates"),
-            "earlier_weights": Variable("unit", "feature", help="weights at the last drift test"),
+            "rate": Variable(
+                "unit", help="each unit's learning rate, which is 0 once it has settled"
+            ),
+            "wins": Variable("unit", help="how often each unit has won while learning"),
+            "changes": Variable(
+                "unit", "lag", help="the summed sizes of its last two weight changes"
+            ),
+            "earlier_weights": Variable(
+                "unit", "feature", help="its weights at the last drift test"
+            ),
         }
 
     def declare_responses(self) -> Variables:
         return {
             "winner": Variable(help="the first unit to answer", itemsize=4),
-            "answers": Variable("step", help="the episode's winners in order, then -1", itemsize=4),
+            "answers": Variable(
+                "step", help="the units that answered, in order, then -1", itemsize=4
+            ),
             "mismatch": Variable(help="mean absolute difference from the first winner's weights"),
-            "residual": Variable("feature", help="the cue after the first inhibition, or zeros"),
+            "residual": Variable(
+                "feature", help="what the first inhibition leaves of the item; zeros if too little"
+            ),
             "dominant": Variable(
-                "nominal", "feature", help="the first two winners' properties", itemsize=1
+                "nominal",
+                "feature",
+                help=f"which weights of the first two winners are above {DOMINANT}",
+                itemsize=1,
             ),
         }
 

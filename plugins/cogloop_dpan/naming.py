@@ -53,14 +53,26 @@ def _packed(rows: Array) -> Array:
     return np.packbits(padded.ravel()).view(np.uint64).reshape(len(rows), -1)
 
 
+def has_tree(prototypes: Items | None) -> bool:
+    """Whether there are labelled prototypes, each of which can be known by its properties."""
+    if prototypes is None or not prototypes.labels:
+        return False
+    return bool((prototypes.values > DOMINANT).any(axis=1).all())
+
+
 @lru_cache(maxsize=2)
 def tree_of(prototypes: Items | None) -> Tree:
     if prototypes is None or not prototypes.labels:
         raise InputError("needs a stimulus with labelled prototypes, such as a taxonomy")
+    if not has_tree(prototypes):
+        raise InputError(
+            f"knows a category by its features above {DOMINANT}, and some prototype has none; "
+            'scale the items with transforms = ["min-max"]'
+        )
     return Tree(prototypes)
 
 
 def require_dpan(learner: Learner) -> DPAN:
     if not isinstance(learner, DPAN):
-        raise InputError(f"observes DPAN, not {type(learner).__name__}")
+        raise InputError(f"works only with the learner DPAN, not with {type(learner).__name__}")
     return learner

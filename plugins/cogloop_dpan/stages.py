@@ -31,33 +31,49 @@ OWN_UNIT_SHARE = 0.95
 
 @component
 class Stages(Probe):
-    """Follows each response through the three stages, and says whether the run passes.
+    """Sorts DPAN's responses to a taxonomy into three stages, and says whether they came in order.
 
-    Stage 1: a category above the token's own answers, with no lowest category second ("That is a
-    dog"). Stage 2: it answers, then the token's own ("That dog is a pug"). Stage 3: the token's
-    own answers first ("That is a pug").
+    In Stage 1, the unit for a general category answers, and no subtype's unit follows ("That is a
+    dog"). In Stage 2, the unit for the item's subtype follows it ("That dog is a pug"). In Stage 3,
+    the subtype's unit answers first ("That is a pug").
     """
 
-    window: int = parameter(default=250, at_least=1, help="trials over which a share is taken")
+    window: int = parameter(
+        default=250, at_least=1, help="the number of trials over which each stage's share is taken"
+    )
 
     def validate(self) -> None:
         if self.axis:
-            raise InputError("follows every trial, so it takes no schedule, and at most one phase")
+            raise InputError(
+                "watches every trial, so leave out every, every_trials and at, "
+                "and name one phase at most"
+            )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         require_dpan(learner)
         leaf = tree_of(items.prototypes).leaf_label
         return {
-            "share": Variable("trial", "stage", help="share of each stage in the window that ends"),
-            "onset": Variable(
-                leaf, "stage", help="trial at which 8 of the last 10 were that stage"
+            "share": Variable(
+                "trial",
+                "stage",
+                help="share of the responses at each stage, in the window that ends here",
             ),
-            "in_order": Variable(help="every lowest category met the three stages in order"),
-            "basic_units": Variable(help="top-level categories that have a unit at the end"),
-            "leaf_units": Variable(help="lowest categories that have a unit at the end"),
-            "named_units": Variable(help="units that stand for some category at the end"),
-            "own_unit": Variable(help="share of distinct tokens that first wake their own unit"),
-            "passed": Variable(help="in order, every basic unit kept, and own_unit at least 0.95"),
+            "onset": Variable(
+                leaf,
+                "stage",
+                help="the first trial at which 8 of the last 10 responses were at that stage",
+            ),
+            "in_order": Variable(help="whether every subtype went through the stages in order"),
+            "basic_units": Variable(help="how many top-level categories have a unit at the end"),
+            "leaf_units": Variable(help="how many subtypes have a unit at the end"),
+            "named_units": Variable(help="how many units stand for some category at the end"),
+            "own_unit": Variable(
+                help="share of distinct items that their own subtype's unit answers first"
+            ),
+            "passed": Variable(
+                help="whether in_order holds, every top-level category has a unit, "
+                "and own_unit is at least 0.95"
+            ),
             **{dim: Variable(dim, coordinate=True) for dim in ("trial", "stage", leaf)},
         }
 
@@ -105,10 +121,10 @@ class Stages(Probe):
 
 @component
 class Fallback(Probe):
-    """How often a token of a new breed first wakes the unit of the category above it.
+    """How often an item of a new subtype is answered first by its parent category's unit.
 
-    A new breed has its parent's features and coins like any token's, but none of the features
-    of a known breed.
+    Such an item, say a dog of a new breed, has the parent's features and the random features of
+    any item, but none of the features of a known subtype.
     """
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -117,7 +133,7 @@ class Fallback(Probe):
             raise InputError("needs a taxonomy of at least two levels")
         return {
             "fallback": Variable(
-                "readout", help="share of new tokens that wake their parent's unit"
+                "readout", help="share of new items that their parent's unit answers first"
             ),
             "readout": Variable("readout", coordinate=True),
         }

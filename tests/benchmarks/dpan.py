@@ -27,7 +27,8 @@ def noisy_copies(items, features):
 def training(plain, make, units, epochs, target=None):
     """Both are timed on shuffled epochs, and then checked on one in a fixed order."""
     tokens, rng = make(), np.random.default_rng(0)
-    train = partial(cogloop.train, DPAN(units=units), tokens, inhibition=Subtract())
+    learner = DPAN(units=units, settling="gradient")
+    train = partial(cogloop.train, learner, tokens, inhibition=Subtract())
     net = partial(plain["Dpan"], rng, tokens.shape[1], units)
     (ours,) = race({"cogloop": partial(train, epochs=epochs)})
     (peer,) = race({"baseline": lambda: net().fit(tokens, epochs, rng)}, turns=1, warm_up=False)

@@ -39,7 +39,7 @@ def cases(options):
     curve = {"kind": "mean-response", "variable": "mismatch", "every": 1}
     dpan = {
         "stimulus": TAXONOMY,
-        "learner": {"kind": "dpan", "max_winners": 2},
+        "learner": {"kind": "dpan", "settling": "gradient", "max_winners": 2},
         "inhibition": "subtract",
         "training": {"epochs": 600},
     }
@@ -54,7 +54,7 @@ def cases(options):
     )
     hopfield = {
         "stimulus": {"kind": "prototypes", "units": 400, "classes": 4, "tokens": 50},
-        "learner": "hopfield",
+        "learner": {"kind": "hopfield", "rule": "thermal"},
         "training": {"epochs": 1000},
     }
     mistakes = {"kind": "state", "variable": "mistakes", "every": 1}
@@ -62,7 +62,7 @@ def cases(options):
         "Hopfield net: mistakes every epoch, weights every 100, and responses at the end",
         partial(overhead, hopfield, {"m": mistakes, "w": weights(every=100), "r": "response"}),
     )
-    small = {"stimulus": "prototypes", "learner": "hopfield", "training": {"epochs": 50}}
+    small = {"stimulus": "prototypes", "learner": {"kind": "hopfield", "rule": "thermal"}, "training": {"epochs": 50}}
     yield (
         "a small Hopfield net: a learning curve, for which it settles on every trial",
         partial(overhead, small, {"curve": curve}, None),

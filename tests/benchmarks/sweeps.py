@@ -16,7 +16,7 @@ from harness import Row, duration, flagged
 import cogloop
 
 DPAN = {
-    "learner": {"kind": "dpan", "max_winners": 2},
+    "learner": {"kind": "dpan", "settling": "gradient", "max_winners": 2},
     "inhibition": "subtract",
     "probes": {"weights": {"kind": "state", "variable": "weights"}},
 }

@@ -13,6 +13,7 @@ def test_dog_cat_tells_its_story_and_every_verdict_is_as_expected(cli):
         claims = list(csv.DictReader(file))
     assert len(claims) == 7
     assert [each["verdict"] for each in claims] == [each["expected"] for each in claims]
+    assert all(each["control"] for each in claims)
     assert Path("results/dog-cat/report.html").read_text(encoding="utf-8").count("<img") == 3
 
 

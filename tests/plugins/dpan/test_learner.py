@@ -54,7 +54,7 @@ def no_drift(past, frozen):
 
 @pytest.mark.parametrize(
     ("learner", "settled"),
-    [(DPAN(tau=1e-3), flat_gradient), (DPAN(settling="drift", max_winners=2), no_drift)],
+    [(DPAN(settling="gradient", tau=1e-3), flat_gradient), (DPAN(max_winners=2), no_drift)],
 )
 def test_the_weights_follow_the_prose(learner, settled):
     start = np.random.default_rng(1).uniform(0.4, 0.6, (25, 36))
@@ -125,11 +125,7 @@ def test_responding_changes_nothing_and_ignores_the_batch():
     model = cogloop.train(DPAN(settling="drift"), TOKENS, inhibition=Subtract())
     before, many = model.state, model.respond(np.tile(TOKENS, (30, 1)))
     assert model.state.identical(before)
-    assert (
-        many.isel(item=[-1])
-        .drop_vars("item")
-        .identical(model.respond(TOKENS[-1]).drop_vars("item"))
-    )
+    assert many.isel(item=[-1]).identical(model.respond(TOKENS[-1]))
 
 
 @given(st.integers(7, 400))
@@ -137,7 +133,7 @@ def test_cutting_blocks_elsewhere_changes_nothing(trials):
     def weights(**probes):
         tables = {
             "stimulus": Taxonomy(tokens=40),
-            "learner": DPAN(tau=1e-3),
+            "learner": DPAN(settling="gradient", tau=1e-3),
             "training": {"epochs": 3},
         }
         return cogloop.run(
@@ -145,6 +141,11 @@ def test_cutting_blocks_elsewhere_changes_nothing(trials):
         )["end"]
 
     assert weights(cuts={"kind": "dpan-fallback", "every_trials": trials}).identical(weights())
+
+
+def test_more_winners_than_any_net_has_units_are_refused():
+    with pytest.raises(cogloop.InputError, match="max_winners: must be at most 100"):
+        DPAN(max_winners=10**9)
 
 
 def test_a_later_process_compiles_nothing():

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogloop
-from cogloop_basics import Level, Subtract, Taxonomy
-from cogloop_dpan import DPAN, StageShares, Weights, sentences
+from cogloop_basics import Divide, Level, Subtract, Taxonomy
+from cogloop_dpan import DPAN, Stages, StageShares, Weights, sentences
 from cogloop_dpan.naming import Tree
 from cogloop_dpan.stages import onsets, stage_of
 
@@ -81,6 +81,32 @@ def test_without_prototypes_labels_name_the_units():
         "That is an eel",
     ]
     assert sentences(model, frame.values).values[2] == "That type 0 is a type 1"
+
+
+def test_a_noun_is_a_categorys_name_and_never_one_members():
+    names = ["boar", "aardvark", "robin", "wren", "lark"]
+    labels = {"name": names, "kind": ["mammal", "mammal", "bird", "bird", ""]}
+    values = [[1, 0, 0, 0], [1, 0.4, 0, 0], [0, 0, 1, 0], [0, 0, 1, 0.4], [0, 0, 1, 0.4]]
+    items = cogloop.Items(values, labels=labels)
+    model = net([[1, 0.05, 0, 0], [0, 0, 1, 0.4]], items)
+    expected = ["That is a mammal"] * 2 + ["That is a bird"] * 3
+    assert sentences(model, items).values.tolist() == expected
+    assert sentences(model, items, nouns=["name", "kind"]).values.tolist() == expected
+    unsorted = cogloop.Items(values, labels={"name": names})
+    assert set(sentences(model, unsorted).values) == {"That is a type 0", "That is a type 1"}
+
+
+@pytest.mark.parametrize("scale", [1, 0.7, 0.3, 0.01])
+def test_a_taxonomys_tokens_get_a_true_name_at_any_scale(scale):
+    items = Taxonomy(tokens=60, transforms=[Divide(by=1 / scale)]).items()
+    said = sentences(cogloop.train(DPAN(), items, inhibition=Subtract()), items)
+    rows = zip(said.values, items.label("species"), items.label("breed"), strict=True)
+    assert np.mean([species in each or breed in each for each, species, breed in rows]) > 0.95
+
+
+def test_stages_refuse_prototypes_too_faint_to_tell_apart():
+    with pytest.raises(cogloop.InputError, match="min-max"):
+        Stages().declare(DPAN(), Taxonomy(tokens=1, transforms=[Divide(by=2)]).items())
 
 
 @pytest.fixture(scope="module")

@@ -26,9 +26,9 @@ from cogloop import (
     unknown,
 )
 from cogloop_som.activity import Activity, posterior
-from cogloop_som.engine import TILE_CELLS, tiles
 from cogloop_som.map import Map
 from cogloop_som.measures import as_som, map_of
+from cogloop_som.tiling import TILE_CELLS, tiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,9 +115,11 @@ class Recall(Probe):
 
     def observe(self, moment: Moment) -> dict[str, Any]:
         tokens, known = moment.items.values, self._known(moment.items)
-        cells, activity = np.broadcast_to(known, tokens.shape), _activity(moment.model, self.by)
+        cells, activity = known & ~np.isnan(tokens), _activity(moment.model, self.by)
         recalled = completed(map_of(moment.model), tokens, cells, activity)
-        return {"recalled": recalled, "error": np.mean((recalled - tokens)[:, ~known] ** 2) ** 0.5}
+        recalled[~cells.any(axis=1)] = np.nan  # There was nothing to recall from.
+        error = np.nanmean((recalled - tokens)[:, ~known] ** 2) ** 0.5
+        return {"recalled": recalled, "error": error}
 
     def _known(self, items: Items) -> Array:
         with located("hidden"):

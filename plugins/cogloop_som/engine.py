@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cogloop import Array, Component, component, map_tiles, one_blas_thread
+from cogloop_som.gaps import split_gaps
 from cogloop_som.metric import Metric, Teaching
+from cogloop_som.tiling import longest_tile, plain, tiles
 
-TILE_CELLS = 1 << 20
-"""The most cells of tokens that a thread converts at a time."""
 TILE_PRODUCTS = 1 << 26
 """The multiplications that are worth a thread's while."""
 CACHED_CELLS, MOST_CELLS_SCORED = 1 << 16, 1 << 22
@@ -22,6 +22,7 @@ class Engine(Component, ABC):
     """Where a map's arithmetic runs. It takes and gives NumPy arrays.
 
     Tokens are over (item, feature), of any real type; weights are float64, over (unit, feature).
+    A token's missing values are NaN. Its costs leave those features out, and its sums are NaN.
     """
 
     family = "engine"
@@ -77,9 +78,9 @@ class CPU(Engine):
         count: int = 1,
         teaching: Teaching | None = None,
     ) -> Array:
-        from cogloop_som.pruning import quickest
-        from cogloop_som.screen import Contest, screen_for
-        from cogloop_som.search import search
+        from cogloop_som.search.decision import search
+        from cogloop_som.search.pruning import quickest
+        from cogloop_som.search.screen import Contest, screen_for
 
         targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
         targets, step = np.array(targets, dtype=np.int64), _cached_tokens(*weights.shape)
@@ -87,7 +88,12 @@ class CPU(Engine):
         winners = np.empty((len(tokens), count), dtype=np.int64)
 
         def work(rows: slice) -> None:
-            search(plain(tokens[rows]), targets[rows], contest, screen, step, winners[rows])
+            if search(plain(tokens[rows]), targets[rows], contest, screen, step, winners[rows]):
+                left = rows.start + np.flatnonzero(winners[rows, 0] < 0)
+                exact = _costs_with_gaps(tokens[left], weights, metric) + costs[targets[left]]
+                for rank in range(count):
+                    winners[left, rank] = best = exact.argmin(axis=1)
+                    exact[np.arange(len(left)), best] = np.inf
 
         with one_blas_thread():
             screen = quickest(screen_for(contest), tokens, targets, count)
@@ -97,7 +103,7 @@ class CPU(Engine):
     def costs(
         self, tokens: Array, weights: Array, metric: Metric, units: Array | None = None
     ) -> Array:
-        from cogloop_som.kernels import all_costs, paired_costs
+        from cogloop_som.costs import all_costs, paired_costs
 
         rule = plain(weights), plain(metric.gains), float(metric.order)
         costs = np.empty((len(tokens), len(weights)) if units is None else len(tokens))
@@ -107,12 +113,17 @@ class CPU(Engine):
                 all_costs(plain(tokens[rows]), *rule, costs[rows])
             else:
                 paired_costs(plain(tokens[rows]), units[rows].astype(np.int64), *rule, costs[rows])
+            gaps = np.isnan(costs[rows, 0] if units is None else costs[rows])
+            if gaps.any():
+                left = rows.start + np.flatnonzero(gaps)
+                own = None if units is None else units[left]
+                costs[left] = _costs_with_gaps(tokens[left], weights, metric, own)
 
         _for_tiles(work, tokens, len(weights) if units is None else 1, step=64)
         return costs
 
     def sums(self, tokens: Array, winners: Array, units: int) -> Array:
-        from cogloop_som.kernels import add_up
+        from cogloop_som.batch_update import add_up
 
         def work(rows: slice) -> Array:
             part, won, sums = tokens[rows], winners[rows], np.zeros((units, tokens.shape[1]))
@@ -122,23 +133,23 @@ class CPU(Engine):
 
         # A tile has sums of its own, so it must be much longer than they are.
         step = longest_tile(tokens)
-        return reduce(np.add, map_tiles(work, tiles(len(tokens), max(step, 32 * units))))
+        return reduce(np.add, map_tiles(work, tiles(len(tokens) or 1, max(step, 32 * units))))
 
 
-def plain(values: Array) -> Array:
-    """An array of a type for which the kernels are compiled, copied only if it must be."""
-    dtype = np.float32 if values.dtype == np.float32 else np.float64
-    view = np.ascontiguousarray(values, dtype).view()
-    view.setflags(write=False)
-    return view
+def _costs_with_gaps(
+    tokens: Array, weights: Array, metric: Metric, units: Array | None = None
+) -> Array:
+    """`Engine.costs`, with a gain of 0 for each feature that a token lacks."""
+    from cogloop_som.costs import costs_with_own_gains
 
-
-def tiles(count: int, length: int) -> list[slice]:
-    return [slice(start, start + length) for start in range(0, count, length)]
-
-
-def longest_tile(tokens: Array) -> int:
-    return max(1, TILE_CELLS // int(tokens.shape[1]))
+    filled, present = split_gaps(tokens.astype(np.float64))
+    compared = (
+        np.tile(np.arange(len(weights)), (len(tokens), 1)) if units is None else units[:, None]
+    )
+    costs, gains = np.empty(compared.shape), plain(metric.gains * present)
+    rule = plain(weights), gains, float(metric.order)
+    costs_with_own_gains(plain(filled), compared.astype(np.int64), *rule, costs)
+    return costs if units is None else costs[:, 0]
 
 
 def _cached_tokens(units: int, features: int) -> int:

@@ -29,7 +29,7 @@ from cogloop import (
     unknown,
 )
 from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, allowed, literal, panels
-from cogloop_som.cells import Size, paint, panel_size, write
+from cogloop_som.drawing import Size, paint, panel_size, write
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -40,6 +40,8 @@ MOST_PLANES = 24
 MOST_NAMES = 3
 """In one cell."""
 MOST_COLOURS = 20
+RIDGES = "gray"
+"""The colour map of every U-matrix: dark valleys and bright ridges."""
 
 
 @component
@@ -93,7 +95,7 @@ class UMatrix(MapFigure):
         figure, grid, _ = _side_by_side(surveys)
         heights = np.concatenate([survey["u_matrix"].values for survey in surveys.values()])
         for axes, survey in grid:
-            cells = paint(axes, survey, array=survey["u_matrix"].values, cmap="gray")
+            cells = paint(axes, survey, array=survey["u_matrix"].values, cmap=RIDGES)
             if self.same_scale:
                 cells.set_clim(heights.min(), heights.max())
             _scale(cells, axes, "mean distance to neighbours")
@@ -200,8 +202,9 @@ class Labels(MapFigure):
                 paint(axes, survey, facecolors=faces, edgecolors="0.8")
             else:
                 heights = survey["u_matrix"].values
-                cells = paint(axes, survey, array=heights, cmap="Greys", edgecolors="0.8")
-                cells.set_clim(heights.min(), heights.min() + 2.2 * np.ptp(heights) + 1e-300)
+                cells = paint(axes, survey, array=heights, cmap=RIDGES, edgecolors="0.8")
+                # Only the lighter greys, so that names can be read.
+                cells.set_clim(heights.max() - 2.5 * (np.ptp(heights) or 1), heights.max())
                 write(axes, survey, {unit: _few(names) for unit, names in won.items()}, size)
         if coloured:
             keys = [Patch(color=colour) for colour in colours.values()]
@@ -259,7 +262,8 @@ def _won(winners: Array, labels: Array) -> dict[int, list[Any]]:
     won = defaultdict(list)
     pairs = Counter(zip(winners.tolist(), labels.tolist(), strict=True))
     for (unit, label), _ in pairs.most_common():
-        won[unit].append(label)
+        if unit >= 0:
+            won[unit].append(label)
     return dict(won)
 
 

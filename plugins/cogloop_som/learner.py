@@ -22,7 +22,8 @@ from cogloop import (
     parameter,
 )
 from cogloop_som.activity import Activity, DistanceActivity
-from cogloop_som.engine import CPU, TILE_CELLS, Engine, plain, tiles
+from cogloop_som.engine import CPU, Engine
+from cogloop_som.gaps import blank_rows
 from cogloop_som.lattice import Lattice
 from cogloop_som.map import Attention, Map
 from cogloop_som.metric import COSINE, Metric
@@ -30,6 +31,7 @@ from cogloop_som.neighbourhood import Neighbourhood, Shape
 from cogloop_som.responses import DECLARED, DECLARED_WITH_TARGET, FROM_THE_WINNER, Responses
 from cogloop_som.schedule import Course, Schedule
 from cogloop_som.starts import Start, starting_label_weights, starting_weights
+from cogloop_som.tiling import TILE_CELLS, plain, tiles
 
 MOST_CELLS_COPIED = 1 << 24
 
@@ -43,6 +45,7 @@ class SOM(SupervisedLearner):
     """
 
     needs_target = False
+    takes_missing = True
     # Within this range no cost overflows, at any order.
     input_range = InputRange(-1e25, 1e25, transform="standardise")
     attends_to = ("cue", "gains", "barred")
@@ -119,6 +122,14 @@ class SOM(SupervisedLearner):
         if self.eta and self.target is None:
             raise InputError("eta weighs a label, so it needs a target")
         self.grid.check_weights(features)
+
+    def check_learning(self, items: Items) -> None:
+        super().check_learning(items)
+        if not items.complete and not items.held_out.all():
+            unseen = np.isnan(items.select("train").values).all(axis=0)
+            if unseen.any():
+                feature = items.features[unseen][0].item()
+                raise InputError(f"no training item has a value for the feature {feature!r}")
 
     @cached_property
     def grid(self) -> Lattice:
@@ -207,10 +218,10 @@ class SOM(SupervisedLearner):
             seen.winner, seen.prototype, seen.label_weights = record[1:]
             return seen
 
-        if block.wanted <= FROM_THE_WINNER:
+        if block.wanted <= FROM_THE_WINNER and not (recording and len(blank_rows(block.tokens))):
             seen = learn(slice(None))
             return {name: getattr(seen, name) for name in block.wanted}
-        # The other responses need all the weights as they were before each trial.
+        # Other responses, and any to a blank token, need all the weights from before each trial.
         pieces = []
         for trial in tiles(len(block), 1):
             pieces.append(self._respond(som, block.tokens[trial], block))
@@ -218,6 +229,18 @@ class SOM(SupervisedLearner):
         return join(pieces)
 
     def _respond(self, som: Map, tokens: Array, block: Block) -> Arrays:
+        """A blank token gets a guess: the unit with the most hits, and NaN for every measure."""
+        if not len(blank := blank_rows(tokens)):
+            return self._respond_to_values(som, tokens, block)
+        tokens = tokens.astype(np.float64)
+        tokens[blank] = som.weights[som.hits.argmax()]
+        responses = self._respond_to_values(som, tokens, block)
+        for values in responses.values():
+            if values.dtype.kind == "f":
+                values[blank] = np.nan
+        return responses
+
+    def _respond_to_values(self, som: Map, tokens: Array, block: Block) -> Arrays:
         attention = self._attention(block)
         by_unit = not block.wanted <= FROM_THE_WINNER
         length = max(1, 4 * TILE_CELLS // max(tokens.shape[1], by_unit * self.grid.units))

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 import numpy as np
 
 from cogloop import Array, Arrays, Episode, Inhibition, InputError, NoInhibition, one_blas_thread
-from cogloop_som.engine import CPU, Engine, longest_tile, plain, tiles
+from cogloop_som.engine import CPU, Engine
+from cogloop_som.gaps import blank_rows, split_gaps
 from cogloop_som.lattice import Lattice
 from cogloop_som.metric import Metric, Teaching
 from cogloop_som.neighbourhood import Neighbourhood
+from cogloop_som.tiling import longest_tile, plain, tiles
 
 if TYPE_CHECKING:
-    from cogloop_som.episode import Record
+    from cogloop_som.trial_loop import Record
 
 
 class Attention(NamedTuple):
@@ -31,7 +34,7 @@ def _doubles(values: Array) -> Array:
 
 @attrs.frozen(eq=False, kw_only=True)
 class Map:
-    """Weights on a lattice. Learning changes the arrays in place. Tokens must be finite."""
+    """Weights on a lattice. Learning changes the arrays in place. A token's gaps are NaN."""
 
     lattice: Lattice
     weights: Array = attrs.field(converter=_doubles)
@@ -100,22 +103,18 @@ class Map:
 
         Θ depends on a token only through its winner, so tokens are first summed by winner.
         """
-        from cogloop_som.batch import update_by_axes, update_by_rows
-
         if attention is None:
-            totals = self._totals(tokens, self.winners(tokens, targets), targets)
-        else:
+            answers = self.nearest(tokens, 1, targets)
+        else:  # A blank token has no answer, and is left out below.
             answers = self.answers(tokens, attention, targets)
-            totals = self._totals(tokens, answers[:, 0], targets)
-            for later in answers.T[1:]:
-                if (rows := np.flatnonzero(later >= 0)).size:
-                    taught = None if targets is None else targets[rows]
-                    totals += self._totals(tokens[rows], later[rows], taught)
-        self.hits[:] = totals[:, 0]
-        lattice, (decay, reach, separable) = self.lattice, neighbourhood
-        grid = totals.reshape(lattice.rows, lattice.cols, -1)
-        update = update_by_axes if separable else update_by_rows
-        update(self.weights, self.label_weights, grid, lattice.across, lattice.along, decay, reach)
+            answers[blank_rows(tokens), 0] = 0
+        totals = self._totals(tokens, answers, targets)
+        # Tokens that have gaps leave NaN in the sums.
+        if np.isnan(totals.min()):
+            self._learn_with_gaps(tokens, answers, targets, neighbourhood)
+        else:
+            self.hits[:] = totals[:, 0]
+            self._set_to_means(self.weights, totals, neighbourhood)
 
     def learn_online(
         self,
@@ -149,11 +148,12 @@ class Map:
     def errors(self, tokens: Array, nearest: Array | None = None) -> dict[str, float]:
         """The mean distance to a winner, and how often the two nearest units are not adjacent."""
         first, second = (self.nearest(tokens, 2) if nearest is None else nearest)[:, [0, -1]].T
-        apart = ~self.lattice.adjacent(first, second) & (first != second)
-        return {
-            "quantisation_error": float(self.distances(tokens, first).mean()),
-            "topographic_error": float(apart.mean()),
+        by_token = {
+            "quantisation_error": self.distances(tokens, first),
+            "topographic_error": ~self.lattice.adjacent(first, second) & (first != second),
         }
+        blank = blank_rows(tokens)
+        return {name: float(np.delete(each, blank).mean()) for name, each in by_token.items()}
 
     def _check(self, tokens: Array, targets: Array | None = None) -> None:
         """Compiled loops do not look where they read and write."""
@@ -173,17 +173,49 @@ class Map:
         ):
             raise InputError(f"each token needs the index of one of the map's {classes} classes")
 
-    def _totals(self, tokens: Array, winners: Array, targets: Array | None) -> Array:
+    def _totals(self, tokens: Array, answers: Array, targets: Array | None) -> Array:
         """For each unit: how many tokens it has won, their sum, and their number in each class."""
-        (units, features), classes = self.weights.shape, self.label_weights.shape[1]
-        # Made before the sums, so that the update can use their memory again.
+        units, features, classes = self.lattice.units, tokens.shape[1], self.label_weights.shape[1]
+        winners = answers[:, 0]
         totals = np.empty((units, 1 + features + (0 if targets is None else classes)))
         totals[:, 0] = np.bincount(winners, minlength=units)
         totals[:, 1 : 1 + features] = self.engine.sums(tokens, winners, units)
         if targets is not None:
             counts = np.bincount(winners * classes + targets, minlength=units * classes)
             totals[:, 1 + features :] = counts.reshape(units, classes)
+        for later in answers.T[1:]:
+            if (rows := np.flatnonzero(later >= 0)).size:
+                taught = None if targets is None else targets[rows]
+                totals += self._totals(tokens[rows], later[rows, None], taught)
         return totals
+
+    def _set_to_means(self, means: Array, totals: Array, neighbourhood: Neighbourhood) -> None:
+        """Σ Θ x / Σ Θ goes into `means` for the features, and into the label weights."""
+        from cogloop_som.batch_update import update_by_axes, update_by_rows
+
+        lattice, (decay, reach, separable) = self.lattice, neighbourhood
+        grid = totals.reshape(lattice.rows, lattice.cols, -1)
+        update = update_by_axes if separable else update_by_rows
+        update(means, self.label_weights, grid, lattice.across, lattice.along, decay, reach)
+
+    def _learn_with_gaps(
+        self, tokens: Array, answers: Array, targets: Array | None, neighbourhood: Neighbourhood
+    ) -> None:
+        """Both sums of 5.5 run over the tokens that have the feature. Blank ones teach nothing."""
+        units, features = self.weights.shape
+
+        def totals_of(tile: slice) -> Array:
+            filled, present = split_gaps(tokens[tile])
+            rows = np.flatnonzero(present.any(axis=1))
+            taught = None if targets is None else targets[tile][rows]
+            return self._totals(np.hstack([filled, present])[rows], answers[tile][rows], taught)
+
+        length = max(longest_tile(tokens), 32 * units)
+        totals = reduce(np.add, map(totals_of, tiles(len(tokens), length)))
+        self.hits[:], means = totals[:, 0], np.zeros((units, 2 * features))
+        self._set_to_means(means, totals, neighbourhood)
+        values, shares = np.hsplit(means, 2)
+        np.divide(values, shares, out=self.weights, where=shares > 0)
 
     def _episodes(
         self,
@@ -193,7 +225,7 @@ class Map:
         schedule: tuple[Array, ...] = (np.zeros(0),) * 3,
         recording: bool = False,
     ) -> Record:
-        from cogloop_som.episode import Lesson, Net, Record, episodes
+        from cogloop_som.trial_loop import Net, Record, Training, episodes
 
         self._check(tokens, targets)
         (units, features), metric, lattice = self.weights.shape, self.metric, self.lattice
@@ -209,7 +241,7 @@ class Map:
         steps = np.empty(int(4 * lattice.rings[-1]) + 1)
         net = Net(self.weights, self.label_weights, *measure, *tables, steps)
         classes = np.array(() if targets is None else targets, dtype=np.int64)
-        lesson = Lesson(classes, float(self.eta), *map(plain, schedule))
+        training = Training(classes, float(self.eta), *map(plain, schedule))
         tokens, episode = plain(np.asarray(tokens, np.float64)), Episode.blank(features, units)
-        episodes(attention.inhibition, attention.memory, net, lesson, tokens, episode, record)
+        episodes(attention.inhibition, attention.memory, net, training, tokens, episode, record)
         return record

@@ -17,9 +17,12 @@ from cogloop import (
     Variables,
     component,
     one_blas_thread,
+    parameter,
 )
+from cogloop_som.gaps import blank_rows
 from cogloop_som.learner import SOM
 from cogloop_som.map import Map
+from cogloop_som.unit_clusters import check_clusters, cluster_units
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,6 +30,10 @@ if TYPE_CHECKING:
 ERRORS = {
     "quantisation_error": Variable(help="mean distance from an item to its winner"),
     "topographic_error": Variable(help="share of items whose two nearest units are not adjacent"),
+}
+CLUSTERS = {
+    "unit_cluster": Variable("unit", help="the cluster that the unit is in, from 0"),
+    "item_cluster": Variable("item", help="the cluster of the item's winner"),
 }
 
 
@@ -57,29 +64,38 @@ class Errors(Probe):
 class Survey(Probe):
     """All that a SOM's figures draw: its weights, U-matrix and errors, and where items fall."""
 
+    clusters: int | None = parameter(
+        default=None,
+        at_least=1,
+        help="also groups the units into so many clusters, by Ward's method",
+    )
+
     def declare(self, learner: Learner, items: Items) -> Variables:
+        if self.clusters:
+            check_clusters(as_som(learner).grid.units, self.clusters)
         return {
             **as_som(learner).declare_state(),
             "hits": Variable("unit", help="how many of the items each unit wins"),
-            "winner": Variable("item", help="the nearest unit"),
+            "winner": Variable("item", help="the nearest unit, or -1 for an item with no values"),
             "u_matrix": Variable("unit", help="mean distance from the adjacent units' weights"),
             "valleys": Variable(help="connected areas in which the U-matrix is below its mean"),
             "sides": Variable("unit", help="of its cell: 4 or 6", coordinate=True),
             **ERRORS,
+            **(CLUSTERS if self.clusters else {}),
         }
 
     def observe(self, moment: Moment) -> dict[str, Any]:
-        return _surveyed(moment.model, moment.items)
+        return _surveyed(moment.model, moment.items, self.clusters)
 
 
-def survey(model: Model, items: Any) -> xr.Dataset:
+def survey(model: Model, items: Any, *, clusters: int | None = None) -> xr.Dataset:
     """What the probe `som-map` records, for a model and some items."""
     items = model.accept(items)
-    declared = Survey().declare(model.learner, items)
+    declared = Survey(clusters=clusters).declare(model.learner, items)
     if taken := [name for name in items.labels if name in declared]:
         raise InputError(f"the label {taken[0]} has the name of a result; rename it")
     with one_blas_thread():
-        found = _surveyed(model, items)
+        found = _surveyed(model, items, clusters)
     results = {
         name: (variable.dims, found[name], {"description": variable.help})
         for name, variable in declared.items()
@@ -89,17 +105,23 @@ def survey(model: Model, items: Any) -> xr.Dataset:
     return model.state.assign(results).set_coords("sides").assign_coords(labels)
 
 
-def _surveyed(model: Model, items: Items) -> dict[str, Any]:
+def _surveyed(model: Model, items: Items, clusters: int | None) -> dict[str, Any]:
     som = map_of(model)
     nearest, heights = som.nearest(items.values, 2), som.u_matrix()
     # The margin keeps rounding from digging valleys in a flat U-matrix.
     low = heights < heights.mean() * (1 - 1e-9)
-    return {
+    winners = nearest[:, 0].copy()
+    winners[blank_rows(items.values)] = -1
+    found = {
         **model.arrays,
         **som.errors(items.values, nearest),
-        "hits": np.bincount(nearest[:, 0], minlength=som.lattice.units),
-        "winner": nearest[:, 0],
+        "hits": np.bincount(winners[winners >= 0], minlength=som.lattice.units),
+        "winner": winners,
         "u_matrix": heights,
         "valleys": som.lattice.areas(low),
         "sides": np.full(som.lattice.units, 6 if som.lattice.hexagonal else 4),
     }
+    if clusters:
+        found["unit_cluster"] = of_unit = cluster_units(som, clusters)
+        found["item_cluster"] = np.where(winners >= 0, of_unit[winners], -1)
+    return found

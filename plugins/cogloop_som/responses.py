@@ -7,6 +7,7 @@ import numpy as np
 
 from cogloop import Array, Variable
 from cogloop_som.activity import Activity, entropy, posterior
+from cogloop_som.gaps import mean_of_present
 from cogloop_som.map import Attention, Map
 
 DECLARED = {
@@ -62,7 +63,9 @@ class Responses:
 
     @property
     def mismatch(self) -> Array:
-        return np.asarray(np.abs(self.tokens - self.prototype).mean(axis=1))
+        apart = np.abs(self.tokens - self.prototype)
+        means: Array = apart.mean(axis=1)
+        return mean_of_present(apart, axis=1) if np.isnan(means).any() else means
 
     @property
     def position(self) -> Array:

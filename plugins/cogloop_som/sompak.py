@@ -74,7 +74,9 @@ class SomPak(Stimulus):
 
     def generate(self, rng: np.random.Generator) -> Items:
         try:
-            return attrs.evolve(as_items(read_data(self.path)), files=(self.path,))
+            return attrs.evolve(
+                as_items(read_data(self.path), allow_missing=True), files=(self.path,)
+            )
         except InputError as error:
             raise InputError(f"{self.path.name}: {error.problem}", "path") from error
 
@@ -94,7 +96,8 @@ def read_data(path: str | PathLike[str]) -> pd.DataFrame:
 
 def write_data(items: Any, path: str | PathLike[str], *, long_lines: bool = False) -> None:
     """Write an array, DataFrame or DataArray. Text names and labels follow each vector."""
-    checked, values = _with_gaps(items)
+    checked = as_items(items, allow_missing=True)
+    values = checked.values.astype(np.float64, copy=False)
     if values.ndim != 2:
         raise InputError(f"SOM_PAK takes vectors, not items of shape {values.shape[1:]}")
     names = [checked.names] if checked.names.dtype.kind == "U" else []
@@ -138,19 +141,6 @@ def write_codebook(model: Model, path: str | PathLike[str], *, long_lines: bool 
     labels = [model.classes[state["label_weights"].argmax(axis=1)]] if som.target else []
     comments = [TOROIDAL] * som.toroidal + [CUT] * cut
     _write(Path(path), header, model.features, state["weights"], labels, comments, long_lines)
-
-
-def _with_gaps(data: Any) -> tuple[Items, Array]:
-    """Checked items with 0 for each missing value, and their values with NaN there."""
-    if isinstance(data, Items):
-        return data, data.values
-    if hasattr(data, "fillna"):
-        items, gaps = as_items(data.fillna(0)), as_items(data.isnull()).values
-    else:
-        values = Items(data).values
-        gaps = np.isnan(values)
-        items = as_items(np.where(gaps, 0, values))
-    return items, np.where(gaps, np.nan, items.values)
 
 
 def _described(contents: Contents) -> SOM:

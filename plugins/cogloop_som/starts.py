@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from cogloop import Array
+from cogloop_som.gaps import mean_of_present
 from cogloop_som.lattice import Lattice
 
 Start: TypeAlias = Literal["pca", "sample", "uniform"]
@@ -24,12 +25,12 @@ def starting_weights(
     """Over (unit, feature)."""
     units = lattice.units
     if start == "uniform":
-        low, high = tokens.min(axis=0).astype(float), tokens.max(axis=0).astype(float)
+        low, high = (np.nan_to_num(end.reduce(tokens).astype(float)) for end in (np.fmin, np.fmax))
         return rng.uniform(low, high, (units, tokens.shape[1]))
     if start == "sample":
-        weights = tokens[rng.choice(len(tokens), units, replace=units > len(tokens))]
+        weights = _drawn(tokens, rng.choice(len(tokens), units, replace=units > len(tokens)))
     else:
-        drawn = tokens[rng.integers(len(tokens), size=PCA_DRAWS)].astype(np.float64)
+        drawn = _drawn(tokens, rng.integers(len(tokens), size=PCA_DRAWS))
         weights = _in_principal_plane(lattice, drawn, np.sqrt(gains), rng)
     return np.ascontiguousarray(weights, dtype=np.float64)
 
@@ -40,6 +41,14 @@ def starting_label_weights(
     """Over (unit, class): uniform within a one-hot column's range, or else undecided."""
     shape = (units, classes)
     return rng.random(shape) if start == "uniform" else np.full(shape, 1 / classes)
+
+
+def _drawn(tokens: Array, rows: Array) -> Array:
+    """Some tokens, with each feature's mean in their gaps."""
+    drawn: Array = tokens[rows].astype(np.float64)
+    if np.isnan(drawn.min()):
+        return np.where(np.isnan(drawn), np.nan_to_num(mean_of_present(tokens, axis=0)), drawn)
+    return drawn
 
 
 def _in_principal_plane(

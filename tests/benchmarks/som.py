@@ -33,7 +33,8 @@ from som_work import (
 )
 
 import cogloop
-from cogloop_som import SOM, Lattice, Map, Neighbourhood, map_of, pruning
+from cogloop_som import SOM, Lattice, Map, Neighbourhood, map_of
+from cogloop_som.search import pruning
 
 ETA = 0.3
 SCOUTED_PRODUCTS = 1e8

@@ -45,13 +45,13 @@ def test_each_word_of_a_description_gets_an_output():
     learner = DescribingConvNet(filters=[4], hidden=30, rate=0.02)
     model = cogloop.train(learner, IMAGES, targets=targets, epochs=80)
     given = model.respond(IMAGES, "outputs", "prediction")
-    assert model.classes[given["prediction"]].tolist() == targets.tolist()
+    assert given["prediction"].values.tolist() == targets.tolist()
     expected = [[word in each for word in ("box", "red", "ball", "blue")] for each in targets]
     np.testing.assert_allclose(given["outputs"], expected, atol=0.1)
     # A blue ball was never taught, and "blue" must not turn the category into a box.
     model.arrays["output_weights"] = np.zeros((30, 4), np.float32)
     model.arrays["output_bias"] = np.array([0, -9, 1, 9], np.float32)
-    assert model.classes[model.respond(IMAGES[:1])["prediction"].item()] == "ball + red"
+    assert model.respond(IMAGES[:1])["prediction"].item() == "ball + red"
 
 
 def test_what_it_cannot_take_is_refused():

@@ -50,7 +50,7 @@ def test_responses_follow_from_the_state():
     np.testing.assert_allclose(given["activity"], hidden)
     np.testing.assert_allclose(given["probability"], probability)
     np.testing.assert_allclose(given["mismatch"], 1 - probability.max(axis=1))
-    np.testing.assert_array_equal(given["prediction"], probability.argmax(axis=1))
+    np.testing.assert_array_equal(given["prediction"], model.classes[probability.argmax(axis=1)])
     assert model.learner.sizes(cogloop.Items(TOKENS, labels={"target": TARGETS})) == {
         dim: size for dim, size in model.state.sizes.items() if dim != "feature"
     }

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics import adjusted_rand_score
 
 import cogloop
 from cogloop import InputError
@@ -86,3 +87,39 @@ def test_mistakes_are_refused_before_anything_runs(monkeypatch, figure, message)
     monkeypatch.delattr(SOM, "learn")
     with pytest.raises(InputError, match=message):
         cogloop.run(TABLES | {"figures": {"f": figure}})
+
+
+@pytest.mark.parametrize(("lattice", "sides", "length"), [("rect", 2, 1), ("hex", 3, 3**-0.5)])
+def test_borders_run_between_clusters_of_units(lattice, sides, length):
+    # The second feature would split the rows, if it counted.
+    weights = np.array([[0, 0], [1, 0], [9, 0], [0, 99], [1, 99], [9, 99]])
+    som = SOM(rows=2, cols=3, lattice=lattice, gains=(1, 0))
+    model = cogloop.train(som, weights, epochs=0, start={"weights": weights})
+    found = survey(model, weights[[2, 0]], clusters=2)
+    assert found["unit_cluster"].values.tolist() == [0, 0, 1, 0, 0, 1]
+    assert found["item_cluster"].values.tolist() == [1, 0]
+    cells, borders = plot(found).axes[0].collections
+    right = np.vstack([cells.get_paths()[unit].vertices for unit in (2, 5)])
+    assert [pdist(ends).item() for ends in borders.get_segments()] == pytest.approx(
+        [length] * sides
+    )
+    assert cdist(np.vstack(borders.get_segments()), right).min(axis=1).max() < 1e-12
+    with pytest.raises(InputError, match="clusters: must not be more than the map's 6 units"):
+        survey(model, weights, clusters=7)
+
+
+def test_the_clusters_of_a_run_are_those_of_its_stimulus():
+    probes = {"map": {"kind": "som-map", "clusters": 3}}
+    trace = cogloop.run({"stimulus": "clusters", "learner": "som", "probes": probes}, jobs=1)
+    found = trace["map"].to_dataset().squeeze()
+    assert adjusted_rand_score(found["cluster"], found["item_cluster"]) > 0.99
+    assert len(UMatrix().draw(trace).axes[0].collections) == 2
+
+
+def test_ridges_are_brighter_than_valleys_in_every_picture():
+    frame = pd.DataFrame({"size": [0, 0, 9, 9]}, index=list("abcd"))
+    model = cogloop.train(SOM(rows=1, cols=4), frame, epochs=0, start={"weights": frame.values})
+    for kind in ("u-matrix", "labels"):
+        (cells,) = maps(plot(survey(model, frame), kind))
+        valley, ridge = cells.to_rgba(cells.get_array())[:2, 0]
+        assert ridge > valley

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import cogloop
-from cogloop_som import CPU, SOM, Lattice, Map, Metric, Neighbourhood, Teaching, engine, pruning
-from cogloop_som.screen import Contest, pruned, screen_for, token_vectors
+from cogloop_som import CPU, SOM, Lattice, Map, Metric, Neighbourhood, Teaching, tiling
+from cogloop_som.search import pruning
+from cogloop_som.search.screen import Contest, pruned, screen_for, token_vectors
 
 RNG = np.random.default_rng(0)
 TOKENS = RNG.standard_normal((301, 7))
@@ -34,12 +35,12 @@ def with_rank(rank):
 
 def plain_screen(weights):
     gains, no_labels = np.ones(weights.shape[1]), np.zeros((1, len(weights)))
-    return screen_for(Contest(*map(engine.plain, (weights, gains)), 2.0, engine.plain(no_labels)))
+    return screen_for(Contest(*map(tiling.plain, (weights, gains)), 2.0, tiling.plain(no_labels)))
 
 
 def contenders(screen, tokens, weights):
     """For each token, how many units the screen cannot rule out."""
-    vectors, squares = token_vectors(engine.plain(tokens), np.zeros(len(tokens), int), screen)
+    vectors, squares = token_vectors(tiling.plain(tokens), np.zeros(len(tokens), int), screen)
     bounds = vectors @ screen.vectors.T + (1 - screen.rounding**2) * squares[:, None]
     costs = screen.space.zoom * cdist(tokens, weights, "sqeuclidean")
     assert (bounds <= costs).all()
@@ -185,7 +186,7 @@ def test_the_order_that_overflowed_in_the_thesis_works_on_10790_features(trainin
 
 
 def test_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(engine, "TILE_CELLS", 500)
+    monkeypatch.setattr(tiling, "TILE_CELLS", 500)
 
     def weights(threads):
         monkeypatch.setenv("COGLOOP_THREADS", threads)

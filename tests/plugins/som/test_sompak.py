@@ -19,8 +19,7 @@ def test_a_data_file_with_comments_gaps_and_labels(tmp_path):
     np.testing.assert_array_equal(frame, [[4, 10], [np.nan, -0.5], [2, 3]])
     assert frame.columns.tolist() == ["legs", "size"]
     assert frame.index.tolist() == [(0, "dog", "pet"), (1, "", ""), (2, "7", "")]
-    with pytest.raises(InputError, match=r"a\.dat: item 1 has nan for feature 'legs'"):
-        SomPak(path=path).items()
+    np.testing.assert_array_equal(SomPak(path=path).items().values, frame)
     write_data(frame, path)
     pd.testing.assert_frame_equal(read_data(path), frame)
 

@@ -1,15 +1,13 @@
-"""Choosing a screen's basis. The choice changes the time that a search takes, never its winners.
+"""Choosing how many principal directions a screen has.
 
-Neighbouring units are alike, so a map's weights lie close to a few of their principal directions,
-whatever the data. More directions make the product longer, but leave fewer contenders.
 Work is counted in the time that one multiplication takes within a matrix product.
 """
 
 import numpy as np
 
 from cogloop import Array
-from cogloop_som.engine import plain
-from cogloop_som.screen import MOST_DIRECTIONS, Screen, pruned, token_vectors
+from cogloop_som.search.screen import MOST_DIRECTIONS, Screen, pruned, token_vectors
+from cogloop_som.tiling import plain
 
 RANKS = (16, 32, 56, 96, 160, MOST_DIRECTIONS)
 PILOT_TOKENS = 32

@@ -1,4 +1,4 @@
-"""Compiled costs and sums, in double precision."""
+"""What tokens cost at units, compiled and in double precision."""
 
 import math
 
@@ -56,7 +56,9 @@ def cosine(token: Array, weights: Array, gains: Array) -> float:
         of_token += gains[i] * (x * x)
         of_weights += gains[i] * (w * w)
     lengths = math.sqrt(of_token * of_weights)
-    return min(1.0, both / lengths) if lengths else 0.0
+    if lengths == 0:
+        return 0.0
+    return 1.0 if both > lengths else both / lengths  # `min` would hide the NaN of a gap.
 
 
 @tight
@@ -76,8 +78,10 @@ def paired_costs(
 
 
 @tight
-def add_up(tokens: Array, winners: Array, sums: Array) -> None:
+def costs_with_own_gains(
+    tokens: Array, units: Array, weights: Array, gains: Array, order: float, costs: Array
+) -> None:
+    """Each token has its own row of gains, and its own row of units to be compared with."""
     for item in range(len(tokens)):
-        token, total = tokens[item], sums[winners[item]]
-        for i in range(len(token)):
-            total[i] += token[i]
+        for nth in range(units.shape[1]):
+            costs[item, nth] = cost(tokens[item], weights[units[item, nth]], gains[item], order)

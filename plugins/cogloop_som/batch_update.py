@@ -8,7 +8,15 @@ import math
 
 import numpy as np
 
-from cogloop import Array, jit
+from cogloop import Array, jit, tight
+
+
+@tight
+def add_up(tokens: Array, winners: Array, sums: Array) -> None:
+    for item in range(len(tokens)):
+        token, total = tokens[item], sums[winners[item]]
+        for i in range(len(token)):
+            total[i] += token[i]
 
 
 @jit
@@ -46,9 +54,7 @@ def update_by_axes(
 ) -> None:
     """A Gaussian is the product of one along the rows and one across them."""
     rows, shifts = len(across), len(along)
-    # glibc keeps one large block for the next epoch. Two it would give back, and fault in anew.
-    block = np.empty((2 * rows, *totals.shape[1:]))
-    spread, smoothed = block[:rows], block[rows:]
+    spread, smoothed = np.empty_like(totals), np.empty_like(totals)
     for kind in range(shifts):
         for source in range(shifts):
             theta = strengths(along[kind, source], decay, reach)

@@ -1,22 +1,18 @@
-"""The search for winners: screened in single precision, decided in double.
-
-A unit contends for a token unless its score shows that it costs more than the unit that leads.
-Most tokens have one contender. For the rest, exact costs decide.
-"""
+"""Choosing each token's winners from its scores, and from exact costs where those leave doubt."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cogloop import Array, jit, tight
-from cogloop_som.kernels import cost
-from cogloop_som.screen import Contest, Screen, slack, token_vectors
+from cogloop_som.costs import cost
+from cogloop_som.search.screen import Contest, Screen, slack, token_vectors
 
 HIGHEST = 1e38
 """Above every score, but for the infinity that marks a unit which has already been ranked."""
 
 
-class Heat(NamedTuple):
+class Scored(NamedTuple):
     """Some tokens, and what the screen makes of them."""
 
     tokens: Array
@@ -30,18 +26,26 @@ class Heat(NamedTuple):
 @jit
 def search(
     tokens: Array, targets: Array, contest: Contest, screen: Screen, step: int, winners: Array
-) -> None:
-    """Fill `winners`, over (item, rank), for `step` tokens at a time."""
+) -> bool:
+    """Fill `winners`, over (item, rank), for `step` tokens at a time.
+
+    A token with a gap has no score, and gets -1. The result says whether any did.
+    """
+    gaps = False
     for first in range(0, len(tokens), step):
         some, classes = tokens[first : first + step], targets[first : first + step]
         vectors, squares = token_vectors(some, classes, screen)
-        heat = Heat(some, classes, vectors, squares, product(screen.vectors, vectors))
+        scored = Scored(some, classes, vectors, squares, product(screen.vectors, vectors))
         for nth in range(winners.shape[1]):
-            leader, lowest, second = leaders(heat.scores)
-            doubtful, limits = doubts(heat, contest, screen, leader, lowest, second)
-            decide(heat, contest, doubtful, limits, np.full(len(limits), np.inf), leader)
+            leader, lowest, second = leaders(scored.scores)
+            doubtful, limits = doubts(scored, contest, screen, leader, lowest, second)
+            decide(scored, contest, doubtful, limits, np.full(len(limits), np.inf), leader)
             for item in range(len(some)):
-                winners[first + item, nth], heat.scores[leader[item], item] = leader[item], np.inf
+                winners[first + item, nth], scored.scores[leader[item], item] = leader[item], np.inf
+        for item in range(len(some)):
+            if np.isnan(squares[item]):
+                winners[first + item, 0], gaps = -1, True
+    return gaps
 
 
 @jit
@@ -71,16 +75,17 @@ def leaders(scores: Array) -> tuple[Array, Array, Array]:
 
 @jit
 def doubts(
-    heat: Heat, contest: Contest, screen: Screen, leader: Array, lowest: Array, second: Array
+    scored: Scored, contest: Contest, screen: Screen, leader: Array, lowest: Array, second: Array
 ) -> tuple[Array, Array]:
     """The tokens for which several units contend, and the highest score that does so."""
     doubtful, limits, count = np.empty(len(leader), np.uint32), np.empty_like(lowest), 0
     for item in range(len(leader)):
-        margin = screen.rounding**2 * heat.squares[item]  # Exact costs are rounded too.
-        limit = lowest[item] + slack(screen, heat.vectors, item, heat.targets[item], leader[item])
+        margin = screen.rounding**2 * scored.squares[item]  # Exact costs are rounded too.
+        target = scored.targets[item]
+        limit = lowest[item] + slack(screen, scored.vectors, item, target, leader[item])
         if second[item] <= limit + margin:
-            to_beat = screen.space.zoom * abs(exact(heat, item, contest, leader[item]))
-            limit = min(HIGHEST, to_beat - heat.squares[item] + margin)
+            to_beat = screen.space.zoom * abs(exact(scored, item, contest, leader[item]))
+            limit = min(HIGHEST, to_beat - scored.squares[item] + margin)
             if second[item] <= limit:
                 doubtful[count], limits[count] = item, limit
                 count += 1
@@ -89,19 +94,19 @@ def doubts(
 
 @tight
 def decide(
-    heat: Heat, contest: Contest, doubtful: Array, limits: Array, least: Array, winners: Array
+    scored: Scored, contest: Contest, doubtful: Array, limits: Array, least: Array, winners: Array
 ) -> None:
     """Units come in order, so the lowest number wins a tie."""
-    for unit in range(len(heat.scores)):
+    for unit in range(len(scored.scores)):
         for doubt in range(len(doubtful)):
             item = doubtful[doubt]
-            if heat.scores[unit, item] <= limits[doubt]:
-                found = exact(heat, item, contest, unit)
+            if scored.scores[unit, item] <= limits[doubt]:
+                found = exact(scored, item, contest, unit)
                 if found < least[doubt]:
                     winners[item], least[doubt] = unit, found
 
 
 @tight
-def exact(heat: Heat, item: int, contest: Contest, unit: int) -> float:
-    apart = cost(heat.tokens[item], contest.weights[unit], contest.gains, contest.order)
-    return float(apart + contest.label_costs[heat.targets[item], unit])
+def exact(scored: Scored, item: int, contest: Contest, unit: int) -> float:
+    apart = cost(scored.tokens[item], contest.weights[unit], contest.gains, contest.order)
+    return float(apart + contest.label_costs[scored.targets[item], unit])

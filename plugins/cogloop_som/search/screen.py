@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogloop import Array, jit, tight
-from cogloop_som.kernels import cost
+from cogloop_som.costs import cost
 from cogloop_som.metric import COSINE
 
 SINGLE, DOUBLE = 1.05 * 2.0**-24, 2.0**-50
@@ -162,7 +162,8 @@ def token_vectors(tokens: Array, targets: Array, screen: Screen) -> tuple[Array,
         for label in range(vectors.shape[1] - rank - 2):
             vectors[item, rank + 2 + label] = label == targets[item]
         if screen.blind or not squares[item] < FAR:
-            squares[item] = 0  # All units then score alike.
+            # All units then score alike. A NaN stays, to show that the token has a gap.
+            squares[item] = np.nan if math.isnan(squares[item]) else 0
             for i in range(vectors.shape[1]):
                 vectors[item, i] = 0
     return vectors, squares

@@ -18,6 +18,7 @@ Size: TypeAlias = tuple[float, float]
 LONGEST_SIDE = 1.8
 """A panel is at most so many times as wide as it is high, or the other way round."""
 SMALLEST_TYPE, LARGEST_TYPE = 3.5, 9.0
+BORDER_COLOUR = "crimson"
 
 
 def centres(survey: xr.Dataset) -> Array:
@@ -45,7 +46,23 @@ def paint(axes: Axes, survey: xr.Dataset, **style: Any) -> PolyCollection:
     axes.yaxis.set_inverted(True)
     axes.set_aspect("equal")
     axes.set_axis_off()
+    if "unit_cluster" in survey:
+        _draw_borders(axes, survey, sides)
     return cells
+
+
+def _draw_borders(axes: Axes, survey: xr.Dataset, sides: int) -> None:
+    """A line along each side that two cells of different clusters share."""
+    from matplotlib.collections import LineCollection
+    from scipy.spatial import KDTree
+
+    places, cluster = centres(survey), survey["unit_cluster"].values
+    pairs = KDTree(places).query_pairs(1.01, output_type="ndarray")
+    a, b = places[pairs[cluster[pairs[:, 0]] != cluster[pairs[:, 1]]].T]
+    middle, half_side = (a + b) / 2, (b - a)[:, ::-1] * [1, -1] * np.tan(np.pi / sides) / 2
+    ends = np.stack([middle - half_side, middle + half_side], axis=1)
+    lines = LineCollection(list(ends), colors=BORDER_COLOUR, linewidths=2, capstyle="round")
+    axes.add_collection(lines, autolim=False)
 
 
 def write(

@@ -11,8 +11,9 @@ import numpy as np
 
 from cogloop import Array, component, parameter
 from cogloop_basics.devices import load_keras, require_tensorflow
-from cogloop_som.engine import CPU, tiles
+from cogloop_som.engine import CPU
 from cogloop_som.metric import Metric, Teaching
+from cogloop_som.tiling import tiles
 
 ROUNDING = float(np.finfo(np.float32).eps)
 UNDERFLOW = 1e-30
@@ -137,7 +138,7 @@ def _centre(tokens: Array) -> Array:
     if resident := getattr(tokens, "resident", None):
         return np.asarray(resident.centre)
     some = np.asarray(tokens[:: 1 + len(tokens) // CENTRED_ON], np.float64)
-    return np.asarray(np.median(some, axis=0))
+    return np.asarray(np.median(np.nan_to_num(some), axis=0))
 
 
 def _centred(tokens: Array, centre: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogloop import Array, Episode, EpisodeKernel, tight
-from cogloop_som.kernels import cost
+from cogloop_som.costs import cost
 
 NEGLIGIBLE = 37.0
 """A pull of exp(-37) is lost in the rounding of a weight."""
@@ -27,7 +27,7 @@ class Net(NamedTuple):
     """Room for Θ rate at each of them, indexed by 4 d², which is a whole number."""
 
 
-class Lesson(NamedTuple):
+class Training(NamedTuple):
     """Each trial's teaching. Targets have no rows if there are none; nor rates, if none learns."""
 
     targets: Array
@@ -47,20 +47,32 @@ class Record(NamedTuple):
 
 
 @tight
-def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: int) -> None:
+def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: int) -> int:
+    """Start an episode, and count the token's gaps."""
+    gaps = 0
     for i in range(len(token)):
-        episode.token[i] = episode.cue[i] = token[i]
+        gaps += math.isnan(token[i])
+        episode.token[i] = episode.cue[i] = 0.0 if math.isnan(token[i]) else token[i]
         episode.gains[i] = 1
     episode.barred.fill(False)
     if len(targets):
         label.fill(0)
         label[targets[trial]] = 1
+    return gaps
 
 
 @tight
-def compete(net: Net, episode: Episode, gains: Array) -> int:
+def fill_gaps(episode: Episode, token: Array) -> None:
+    """An inhibition then finds no mismatch with the winner where the token has no value."""
+    for i in range(len(token)):
+        if math.isnan(token[i]):
+            episode.token[i] = episode.cue[i] = episode.prototype[i]
+
+
+@tight
+def compete(net: Net, episode: Episode, token: Array, gains: Array) -> int:
     for i in range(len(gains)):
-        gains[i] = net.gains[i] * episode.gains[i]
+        gains[i] = 0.0 if math.isnan(token[i]) else net.gains[i] * episode.gains[i]
     if net.order == 2:  # As a constant, the usual order spares `cost` its branches.
         activate(net.weights, episode, gains, 2.0)
     else:
@@ -98,21 +110,26 @@ def most_active(episode: Episode) -> int:
 
 
 @tight
-def learn(net: Net, winner: int, token: Array, label: Array, lesson: Lesson, trial: int) -> None:
+def learn(
+    net: Net, winner: int, token: Array, gaps: int, label: Array, training: Training, trial: int
+) -> None:
     """Work out Θ rate for each ring within reach, then pull both kinds of weight."""
-    rate, decay, reach = lesson.rates[trial], lesson.decay[trial], lesson.reach[trial]
+    rate, decay, reach = training.rates[trial], training.decay[trial], training.reach[trial]
     reach = min(reach, NEGLIGIBLE / decay) if decay else reach
     for squared in net.rings:
         if squared > reach:
             break
         net.steps[int(4 * squared)] = rate * math.exp(-decay * squared)
-    pull(net, winner, reach, net.weights, token)
+    if gaps:  # As a constant, this spares complete tokens a test for each weight.
+        pull(net, winner, reach, net.weights, token, True)
+    else:
+        pull(net, winner, reach, net.weights, token, False)
     if len(label):
-        pull(net, winner, reach, net.label_weights, label)
+        pull(net, winner, reach, net.label_weights, label, False)
 
 
 @tight
-def pull(net: Net, winner: int, reach: float, weights: Array, token: Array) -> None:
+def pull(net: Net, winner: int, reach: float, weights: Array, token: Array, gaps: bool) -> None:
     """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
     shifts, cols = len(net.along), net.along.shape[2]
     for row, across in enumerate(net.across[winner // cols]):
@@ -124,7 +141,7 @@ def pull(net: Net, winner: int, reach: float, weights: Array, token: Array) -> N
             if squared <= reach:
                 w, step = weights[np.uint32(row * cols + column)], net.steps[np.uint32(4 * squared)]
                 for i in range(len(token)):
-                    w[i] += step * (token[i] - w[i])
+                    w[i] += 0.0 if gaps and math.isnan(token[i]) else step * (token[i] - w[i])
 
 
 @tight
@@ -138,30 +155,35 @@ def episodes(
     inhibit: Callable[[Episode, Any], bool],
     settings: Any,
     net: Net,
-    lesson: Lesson,
+    training: Training,
     tokens: Array,
     episode: Episode,
     record: Record,
 ) -> None:
     steps, classes = record.answers.shape[1], net.label_weights.shape[1]
-    gains, etas = np.empty(len(net.gains)), np.full(classes, lesson.eta)
-    label = np.zeros(classes if len(lesson.targets) else 0)
+    gains, etas = np.empty(len(net.gains)), np.full(classes, training.eta)
+    label = np.zeros(classes if len(training.targets) else 0)
     for trial in range(len(tokens)):
-        begin(episode, tokens[trial], label, lesson.targets, trial)
+        token = tokens[trial]
+        gaps = begin(episode, token, label, training.targets, trial)
+        if gaps == len(token):
+            continue
         for step in range(steps):
-            winner = compete(net, episode, gains)
+            winner = compete(net, episode, token, gains)
             if winner < 0:
                 break
             if step == 0 and len(record.prototype):
                 record.winner[trial] = winner
                 copy_row(net.weights, winner, record.prototype[trial])
                 copy_row(net.label_weights, winner, record.label_weights[trial])
-            if lesson.eta and len(label):
+            if training.eta and len(label):
                 winner = compete_with_label(net, episode, label, etas)
             record.answers[trial, step] = winner
             copy_row(net.weights, winner, episode.prototype)
-            if len(lesson.rates):
-                learn(net, winner, tokens[trial], label, lesson, trial)
+            if len(training.rates):
+                learn(net, winner, token, gaps, label, training, trial)
             episode.barred[winner] = True
+            if gaps:
+                fill_gaps(episode, token)
             if step == steps - 1 or not inhibit(episode, settings):
                 break

@@ -1,0 +1,24 @@
+"""Cutting tokens into tiles, the chunks of rows that are worked on at a time."""
+
+import numpy as np
+
+from cogloop import Array
+
+TILE_CELLS = 1 << 20
+"""The most cells of tokens that a thread converts at a time."""
+
+
+def plain(values: Array) -> Array:
+    """An array of a type for which the kernels are compiled, copied only if it must be."""
+    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    view = np.ascontiguousarray(values, dtype).view()
+    view.setflags(write=False)
+    return view
+
+
+def tiles(count: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, count, length)]
+
+
+def longest_tile(tokens: Array) -> int:
+    return max(1, TILE_CELLS // int(tokens.shape[1]))

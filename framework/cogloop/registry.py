@@ -90,6 +90,11 @@ class Registry:
         hashes = {name: each.digest() for name, each in sources.items()}
         return hashes | {f"the package {name}": package_digest(name) for name in packages}
 
+    def installed_code(self, classes: Iterable[Any]) -> dict[str, str]:
+        """By import path, the hash that each installed class had at its first use here."""
+        targets = {self.entry_of(cls).target: cls for cls in classes}
+        return {path: _first_digest(cls) for path, cls in targets.items() if isinstance(path, str)}
+
     def register(self, cls: Any, kind: str) -> str:
         key = (cls.family, kind.casefold())
         # An earlier class from Python gives way, as when a notebook's cell is run again.
@@ -149,6 +154,11 @@ def check_interface(module: object) -> None:
 @cache  # A fit makes many plans.
 def _libraries(cls: type) -> dict[str, str]:
     return Sources(cls).libraries()
+
+
+@cache
+def _first_digest(cls: type) -> str:
+    return Sources(cls).digest()
 
 
 @cache

@@ -125,6 +125,12 @@ import cogloop
 def cogloop_components():
     return {"learner": {"mine": "acme.learner:Mine"}}
 """
+EDITABLE = {
+    "acme-1.0.dist-info/METADATA": "Name: acme\nVersion: 1.0\n",
+    "acme-1.0.dist-info/entry_points.txt": "[cogloop]\nacme = acme\n",
+    "acme/__init__.py": ENTRY,
+    "acme/learner.py": LEARNER % ".gains",
+}
 COMMAND = """
 import sys, toys, cogloop.cli.commands as commands
 sys.argv = "cogloop run s.toml --out out --resume %s".split()
@@ -132,28 +138,40 @@ commands.main()
 """
 
 
-@pytest.mark.parametrize("installed", [True, False], ids=["editable", "--plugin"])
-def test_an_edit_to_a_module_that_a_plugin_imports_is_refused(tmp_path, installed):
-    files = {"s.toml": cogloop.Scenario(scenario(learner="mine")).to_toml()}
-    if installed:
-        files |= {
-            "acme-1.0.dist-info/METADATA": "Name: acme\nVersion: 1.0\n",
-            "acme-1.0.dist-info/entry_points.txt": "[cogloop]\nacme = acme\n",
-            "acme/__init__.py": ENTRY,
-            "acme/learner.py": LEARNER % ".gains",
-        }
-    else:
-        files["mine.py"] = LEARNER % "gains"
-    gains, flags = ("acme/gains.py", "") if installed else ("gains.py", "--plugin mine.py")
-    for name, text in (files | {gains: "GAIN = 1"}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("files", "gains", "flags"),
+    [
+        (EDITABLE, "acme/gains.py", ""),
+        ({"mine.py": LEARNER % "gains"}, "gains.py", "--plugin mine.py"),
+    ],
+    ids=["editable", "plain file"],
+)
+def test_an_edit_to_a_module_that_a_plugin_imports_is_refused(tmp_path, files, gains, flags):
+    study = cogloop.Scenario(scenario(learner="mine")).to_toml()
+    write(tmp_path, files | {"s.toml": study, gains: "GAIN = 1"})
     assert python(COMMAND % flags, tmp_path).returncode == 0
     (tmp_path / gains).write_text("GAIN = 2")
     refused = python(COMMAND % f"{flags} --seeds 2", tmp_path)
     assert refused.returncode == 2
     assert "learner mine was version" in refused.stderr
     assert "its code has changed" in refused.stderr
+
+
+def test_workers_may_not_load_a_plugin_that_was_edited_meanwhile(tmp_path):
+    write(tmp_path, EDITABLE | {"acme/gains.py": "GAIN = 1"})
+    code = """
+import cogloop, pathlib, toys
+cogloop.run(toys.scenario(learner="mine"), jobs=1)
+pathlib.Path("acme/gains.py").write_text("GAIN = 2")
+cogloop.run(toys.scenario(learner="mine"), jobs=2, seeds=2)
+"""
+    assert "a worker has other code for acme.learner:Mine" in python(code, tmp_path).stderr
 
 
 NOTEBOOK = """

@@ -52,7 +52,8 @@ import asyncio, sys, distributed
 sys.modules["cogloop"] = None
 
 async def serve():
-    async with distributed.Scheduler(host="127.0.0.1", port=0, dashboard_address=None) as scheduler:
+    pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    async with distributed.Scheduler(host="127.0.0.1", port=0, **pages) as scheduler:
         print(scheduler.address, flush=True)
         await scheduler.finished()
 

@@ -36,6 +36,8 @@ class Job:
     probes: tuple[str, ...]
     checkpoint: bytes | None = None
     """Where an earlier attempt got to."""
+    code: dict[str, str] = attrs.field(factory=dict)
+    """For another process, the hashes that the installed components must have there too."""
 
 
 @attrs.frozen

@@ -13,6 +13,7 @@ from cogloop.execution.job import Checkpoints, Job, Record, key_stem, run_job
 from cogloop.execution.options import Options
 from cogloop.execution.store import FolderStore, MemoryStore
 from cogloop.execution.workers import Workers
+from cogloop.registry import registry
 from cogloop.scenario.plan import Condition, Plan
 
 WORTH_WORKERS_SECONDS = 4
@@ -81,6 +82,7 @@ class Runner:
     def _records(
         self, plan: Plan, jobs: deque[Job], checkpoints: Checkpoints | None
     ) -> Iterator[Record]:
+        registry().installed_code(plan.classes)  # Note it now, in case it is edited while we run.
         while jobs and not (workers := self._workers_for(len(jobs))):
             yield run_job(jobs.popleft(), plan.items, checkpoints)
             ahead = self.pace.seconds_a_run() * (len(jobs) + self.runs_to_follow)

@@ -6,12 +6,14 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pkgutil import resolve_name
 
 import attrs
 
 from cogloop.errors import CogloopError
 from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job, trials_done
 from cogloop.item_cache import ItemCache
+from cogloop.registry import registry
 from cogloop.scenario.plan import Plan
 from cogloop.threads import limited_threads
 
@@ -52,6 +54,7 @@ class Workers(ABC):
         pending: dict[Future[Batch], list[Job]] = {}
         strikes: Counter[str] = Counter()
         records: list[Record] = []
+        code = registry().installed_code(plan.classes)
         while queue or pending or records:
             while queue and len(pending) < (slots := self.slots()):
                 batch = [queue.popleft()]
@@ -61,6 +64,7 @@ class Workers(ABC):
                     and batch[0].key not in strikes
                 ):
                     batch.append(queue.popleft())
+                batch[0] = attrs.evolve(batch[0], code=code)
                 pending[self.submit(batch, plan, checkpoints)] = batch
             # Only now, so that the workers are busy while the caller stores these.
             yield from records
@@ -107,9 +111,19 @@ def collect_rarely() -> None:
     gc.set_threshold(50_000)
 
 
+def _require_same_code(wanted: dict[str, str]) -> None:
+    for path, digest in registry().installed_code(map(resolve_name, wanted)).items():
+        if digest != wanted[path]:
+            raise CogloopError(
+                f"a worker has other code for {path} than this process has loaded; if you have "
+                "edited it, restart Python, and on a cluster install the same code everywhere"
+            )
+
+
 def run_batch(
     jobs: list[Job], cache: ItemCache, checkpoints: Checkpoints | None, threads: int
 ) -> Batch:
+    _require_same_code(jobs[0].code)
     began = time.monotonic()
     with limited_threads(threads):
         return [run_job(job, cache, checkpoints) for job in jobs], time.monotonic() - began

@@ -132,6 +132,7 @@ def _imports(file: Path, digest: str, package: str) -> frozenset[str]:
 
 def _digest(files: Iterable[Path], more: str = "") -> str:
     content = b"".join(file.read_bytes() for file in files) + more.encode()
+    content = content.replace(b"\r\n", b"\n")  # Git gives Windows other line ends.
     return hashlib.sha256(content).hexdigest()[:DIGITS]
 
 

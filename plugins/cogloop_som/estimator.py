@@ -61,7 +61,8 @@ class SOMEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         epochs, seed = settings.pop("epochs"), settings.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(1 << 30)
-        vars(self).pop("classes_", None)
+        if hasattr(self, "classes_"):
+            delattr(self, "classes_")
         if settings.pop("supervised") and y is not None:
             X, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
             check_classification_targets(y)

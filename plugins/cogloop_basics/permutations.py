@@ -50,11 +50,13 @@ class Permutations(Sequence[Array]):
         extremity = {"greater": np.positive, "less": np.negative, "two-sided": np.abs}[alternative]
         bounds = extremity(observed) - ROUNDING
 
-        def as_extreme(orders: Array) -> list[int]:
+        def as_extreme(orders: Array) -> Array:
             each = zip(statistics(orders), bounds, strict=True)
-            return [int(np.count_nonzero(extremity(values) >= bound)) for values, bound in each]
+            return np.array(
+                [np.count_nonzero(extremity(values) >= bound) for values, bound in each]
+            )
 
-        counts = sum(map_tiles(as_extreme, self), np.zeros(len(observed)))
+        counts = sum(map_tiles(as_extreme, self))
         # Among random orders the observed one counts too, which keeps the test valid.
         own = 0 if self.exact else 1
         return np.where(np.isnan(observed), np.nan, (counts + own) / (self.orders + own))

@@ -28,7 +28,7 @@ def read(
     data: Any, given: Given | None, *, usual: Source = "euclidean", key: str = "distance"
 ) -> Named:
     """One representation. Unless `key` has said what it is, it is features or is asked about."""
-    if given in READY_MADE or _is_matrix(data):
+    if given == "precomputed" or given == "similarities" or _is_matrix(data):
         return ready_made(data, similarities=given == "similarities")
     values = _checked(data)
     check_size(len(values), fewest=2)
@@ -40,15 +40,20 @@ def read(
     return Named(flattened(values, given or usual), _names(data))
 
 
-def ready_made(data: Any, *, similarities: bool = False, gaps: bool = False) -> Named:
-    """A square or condensed matrix, as distances. With `gaps`, NaN is a pair without a value."""
+def ready_made(
+    data: Any, *, similarities: bool = False, gaps: bool = False, averaged: bool = False
+) -> Named:
+    """A square or condensed matrix, as distances.
+
+    With `gaps`, NaN is a pair without a value. If `averaged`, the two halves may differ.
+    """
     if hasattr(data, "condensed_form"):  # scikit-bio's, which invents names if it is given none.
         pairs = ready_made(data.condensed_form(), similarities=similarities, gaps=gaps)
         numbered = list(data.ids) == list(map(str, range(len(data.ids))))
         return pairs._replace(names=None if numbered else list(data.ids))
     is_condensed = not isinstance(data, Items) and np.ndim(data) == 1
     representation, names = (
-        _condensed(data, gaps) if is_condensed else _square(data, similarities, gaps)
+        _condensed(data, gaps) if is_condensed else _square(data, similarities, gaps, averaged)
     )
     if similarities:
         values = representation.values.astype(np.float64)
@@ -177,7 +182,7 @@ def _condensed(data: Any, gaps: bool) -> Named:
     return Named(Representation(pairs, "precomputed", items), None)
 
 
-def _square(data: Any, similarities: bool, gaps: bool) -> Named:
+def _square(data: Any, similarities: bool, gaps: bool, averaged: bool) -> Named:
     matrix = _checked(data, gaps)
     if matrix.shape != (len(matrix),) * 2:
         raise InputError(
@@ -192,6 +197,8 @@ def _square(data: Any, similarities: bool, gaps: bool) -> Named:
         names = header
     if gaps:  # Either half of the matrix may hold a pair.
         matrix = np.where(np.isnan(matrix), matrix.T, matrix)
+    if averaged:
+        matrix = matrix / 2 + matrix.T / 2
     _check_matrix(matrix.astype(np.float64, copy=False), names or range(len(matrix)), similarities)
     return Named(condensed(matrix), names)
 
@@ -219,5 +226,6 @@ def _check_matrix(matrix: Array, names: Any, similarities: bool) -> None:
         i, j = np.unravel_index(uneven.argmax(), uneven.shape)
         raise InputError(
             f"a distance matrix must be symmetric, but {names[i]!r} to {names[j]!r} is "
-            f"{matrix[i, j]:g} and the way back is {matrix[j, i]:g}"
+            f"{matrix[i, j]:g} and the way back is {matrix[j, i]:g}; average its two halves, as "
+            'combine = "mean" does for a file of ratings'
         )

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 import rsatoolbox
-from harness import agreement, operation_seconds, race, release, versus
+from harness import Check, agreement, operation_seconds, race, release, versus
 from scipy.spatial.distance import pdist
 from skbio.stats import distance as skbio
 
-from cogloop_similarity import compare, mantel, similarity
+from cogloop_similarity import compare, evaluate, mantel, similarity
 
 METHODS = {"pearson": "corr", "spearman": "spearman", "kendall": "kendall", "cka": "cosine_cov"}
 SHAPES = [(100, 12), (100, 1000), (1000, 50), (1000, 1000), (5000, 50), (5000, 500)]
@@ -79,6 +79,34 @@ def permutation_test(items, method="pearson"):
     return row(ours, peers, 0, slow=items > 500)
 
 
+def group(method, corrected):
+    """Eight models against four subjects over 92 items, the size of Kriegeskorte et al.'s study."""
+    *models, a, b, c, d = map(pdist, representations(12, 92, 20))
+    subjects, samples = np.array([a, b, c, d]), 200
+    fixed = [rsatoolbox.model.ModelFixed(str(n), each) for n, each in enumerate(models)]
+    theirs = {"method": METHODS.get(method, method), "N": samples}
+
+    def peer():
+        np.random.seed(0)  # noqa: NPY002  (rsatoolbox draws from the global stream)
+        inference, rdms = rsatoolbox.inference, rsatoolbox.rdm.RDMs(subjects)
+        if corrected:
+            return inference.eval_dual_bootstrap(
+                fixed, rdms, k_pattern=1, k_rdm=1, **theirs
+            ).get_sem()
+        return inference.eval_bootstrap(fixed, rdms, **theirs).get_sem()
+
+    def ours():
+        return evaluate(models, subjects, method, resamples=samples)["error"].values
+
+    ours()
+    found, other = race(
+        {"cogloop": ours, release("rsatoolbox"): peer}, turns=1, warm_up=False, seconds=0
+    )
+    ratio = np.mean(found.answer / other.answer)
+    check = Check(f"standard errors {ratio:.2f} times theirs", bool(0.75 < ratio < 1.25))
+    return versus(found, other, check=check, target=10)
+
+
 def cases(options):
     for items, features in SHAPES:
         yield f"two of {items:,} x {features:,}", partial(two, items, features)
@@ -93,3 +121,7 @@ def cases(options):
     for items in (100, 500, 2000):
         yield f"999 permutations of {items:,}", partial(permutation_test, items)
     yield "999 permutations of 500, spearman", partial(permutation_test, 500, "spearman")
+    title = "200 samples of 4 subjects and 92 items"
+    yield f"{title}, spearman, corrected", partial(group, "spearman", corrected=True)
+    for method in ("pearson", "spearman", "tau-a"):
+        yield f"{title}, {method}", partial(group, method, corrected=False)

@@ -30,7 +30,7 @@ def name_points(axes: Axes, points: Array, names: Sequence[str]) -> int:
             literal(names[item]), points[item], (0, 0), textcoords="offset points",
             ha="center", va="center", size=6, in_layout=False,
         )  # fmt: skip
-        half = text.get_window_extent().size * scale / 2
+        half = np.array(text.get_window_extent().size) * scale / 2 + (1, 0)
         offsets = np.concatenate([SIDES * (half + reach) for reach in REACHES])
         tried = spots[item] + offsets
         covers = (np.abs(tried[:, None] - centres) < half + halves).all(axis=2).any(axis=1)

@@ -81,7 +81,9 @@ class Evaluate(Analysis, Evaluation):
             if name in models:
                 raise InputError(f"a condition is also named {name!r}", "fixed")
             models[name] = [matrix] * len(seeds)
-        each = [self.against(models, subjects) for subjects in self._groups.values()]
+        each = [
+            self._within(subjects).against(models, subjects) for subjects in self._groups.values()
+        ]
         results = each[0]
         if self._by:
             groups = pd.Index(list(self._groups), name=self._by)
@@ -89,6 +91,14 @@ class Evaluate(Analysis, Evaluation):
                 each, groups, join="outer", data_vars="all", fill_value={"pairs": 0}
             )
         return self.concluded(results.assign_coords(seed=seeds))
+
+    def _within(self, subjects: Stack) -> Evaluation:
+        """These settings, less any listed items that only the other groups rated."""
+        if isinstance(self.items, str):
+            return self
+        others = {str(name) for each in self._groups.values() for name in each.names or ()}
+        others -= set(map(str, subjects.names or ()))
+        return self.changed(items=[name for name in self.items if str(name) not in others])
 
     def _conditions(self, recording: Recording) -> dict[str, list[Named | Undefined]]:
         """A model is named by its label, or by "DIMENSION = LABEL, ..." if it has several."""

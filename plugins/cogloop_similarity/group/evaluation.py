@@ -44,7 +44,9 @@ RESULTS = {
     "ceiling_low": Variable(help="mean r of a subject with the mean of the other subjects"),
     "ceiling_high": Variable(help="mean r of a subject with the mean of all subjects"),
     "p_zero": Variable("model", help="p for a mean above 0, one-sided"),
-    "p_ceiling": Variable("model", help="p for a mean below ceiling_low, one-sided"),
+    "p_ceiling": Variable(
+        "model", help="p for a mean below ceiling_low, one-sided; needs 3 subjects"
+    ),
     "p_difference": Variable("model", "rival", help="p for unequal means, two-sided"),
     "pairs": Variable("subject", help="how many pairs of items the subject was scored on"),
     "reason": Variable("model", help="why some of the model's results are NaN, if they are"),
@@ -158,20 +160,23 @@ class Evaluation(Spec):
             return np.concatenate([np.nanmean(by_seed, axis=-2), r[..., -1:, :]], axis=-2)
 
         low = np.nanmean(observed[-1])
+        influence = 0.0 if self.over == "items" else group.influence(observed[-1])
         return {
             "r": observed[:-1].reshape(*models.shape[:2], -1),
             "ceiling_low": low,
             "ceiling_high": np.where(np.isnan(low), np.nan, np.nanmean(group.upper_ceiling())),
             "pairs": group.rated.sum(axis=1),
-            **self._tests(over_seeds(observed), over_seeds(samples), subjects.items),
+            **self._tests(over_seeds(observed), over_seeds(samples), influence, subjects.items),
         }
 
-    def _tests(self, observed: Array, samples: Array, items: int) -> Arrays:
+    def _tests(
+        self, observed: Array, samples: Array, influence: Array | float, items: int
+    ) -> Arrays:
         """Scores lie over (model and then lower ceiling, subject)."""
 
-        def less(other: int) -> Estimate:
+        def less(other: int, influence: Array | float = 0.0) -> Estimate:
             differences = (r[..., :-1, :] - r[..., [other], :] for r in (observed, samples))
-            return Estimate.of(next(differences), next(differences), self.over, items)
+            return Estimate.of(next(differences), next(differences), self.over, items, -influence)
 
         own = Estimate.of(observed[:-1], samples[:, :-1], self.over, items)
         low, high = own.interval(self.confidence)
@@ -181,7 +186,7 @@ class Evaluation(Spec):
             "low": low,
             "high": high,
             "p_zero": own.p("greater"),
-            "p_ceiling": less(-1).p("less"),
+            "p_ceiling": less(-1, influence).p("less"),
             "p_difference": np.stack([less(n).p("two-sided") for n in range(len(own.mean))]),
         }
 

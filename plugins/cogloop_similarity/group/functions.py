@@ -83,7 +83,7 @@ def read_ratings(source: Any, **keys: Any) -> xr.DataArray:
     if hasattr(source, "columns"):
         (stack,) = Ratings(path=(), **keys).of_table(source).values()
     else:
-        paths = [source] if isinstance(source, str | os.PathLike) else list(source)
+        paths: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
         (stack,) = Ratings(path=tuple(paths), **keys).groups().values()
     matrices = np.stack([squareform(row) for row in stack.distances])
     names = dict.fromkeys(MATRIX_DIMS, stack.names) if stack.names else {}

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
-import attrs
 import numpy as np
 
 from cogloop import InputError, component, parameter, unknown, unless_damaged
@@ -116,7 +115,7 @@ class Ratings(TableFormat):
             with unless_damaged("is damaged, or is not an array of numbers in npy format"):
                 data = np.array(np.lib.format.open_memmap(path, mode="r"))
         else:
-            form = {name: getattr(self, name) for name in attrs.fields_dict(TableFormat)}
+            form = {name: getattr(self, name) for name in get_type_hints(TableFormat)}
             named = self.header is not False
             corner = self._open(path, (), has_item=False).names[0] if named else None
             table = Table(path=path, item=corner or None, symmetric=named, missing="keep", **form)
@@ -126,7 +125,7 @@ class Ratings(TableFormat):
                 problem = error.problem.removeprefix(f"{path.name}: ")
                 remedy = "If it is a long table, name its columns in pair, value and subject"
                 raise InputError(f"{problem}. {remedy}") from error
-        return each_matrix(data, "matrix", self.measure or "distances")
+        return each_matrix(data, "matrix", self.measure or "distances", averaged=bool(self.combine))
 
     def _long(self, table: pd.DataFrame) -> dict[Any, Stack]:
         if not self.by:
@@ -138,7 +137,9 @@ class Ratings(TableFormat):
 
         written = pd.Series(table[list(self.pair)].to_numpy().ravel())
         numbered = written.astype(str).str.fullmatch(r"0|[1-9]\d{0,15}").all()
-        codes, names = pd.factorize(written.astype(int) if numbered else written, sort=numbered)
+        codes, names = pd.factorize(
+            written.astype(int) if numbered else written, sort=bool(numbered)
+        )
         who = table[self.subject] if self.subject else table.index.get_level_values(0)
         subject, labels = pd.factorize(who)
         check_size(len(names), len(labels))

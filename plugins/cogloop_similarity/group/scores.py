@@ -1,4 +1,4 @@
-"""Each model's correlation with each subject, and the noise ceiling (Nili et al. 2014)."""
+"""Each model's correlation with each subject, and the noise ceiling."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from cogloop_similarity.inference import item_sample
 from cogloop_similarity.methods import Pearson
 
 FEWEST_PAIRS = 3
+MOST_OTHERS = 50
+"""A subject's influence is measured on at most so many others, which stand for the rest."""
 NOTHING_LEFT = 1e-7
 """A signature has length 1. If the covariates leave less of it than this, that is rounding."""
 
@@ -54,16 +56,33 @@ class Group:
 
     def lower_ceiling(self) -> Array:
         """Each subject's r with the mean of the others."""
-        r, shared = np.empty(len(self.rated)), self.raters > 1
-        for subject, (scores, rated) in enumerate(zip(self.scores, self.rated, strict=True)):
-            others = (self.total - scores) / np.maximum(self.raters - 1, 1)
-            r[subject] = self._r(others[None], [subject], rated & shared).item()
-        return r
+        return np.array([self._with_others(subject) for subject in range(len(self.rated))])
+
+    def influence(self, lower_ceiling: Array) -> Array:
+        """How much each subject adds to the others' lower ceilings, found by leaving them out.
+
+        Added to the subject's own value, this gives the jackknife's pseudo-value. Without it, the
+        ceiling would seem to vary less between studies than it does.
+        """
+        scored = np.flatnonzero(~np.isnan(lower_ceiling))
+        added = np.full(len(lower_ceiling), np.nan)
+        for place, absent in enumerate(scored.tolist()):
+            if others := np.roll(scored, -place)[1 : MOST_OTHERS + 1].tolist():
+                without = [self._with_others(subject, absent) for subject in others]
+                added[absent] = np.nanmean(lower_ceiling[others] - without) * (len(scored) - 1)
+        return added
 
     def upper_ceiling(self) -> Array:
         """Each subject's r with the mean of all, themselves included."""
         mean = (self.total / np.maximum(self.raters, 1))[None]
         return np.array([self._r(mean, [n], rated).item() for n, rated in enumerate(self.rated)])
+
+    def _with_others(self, subject: int, *absent: int) -> float:
+        total, raters = self.total, self.raters
+        for each in (subject, *absent):
+            total, raters = total - self.scores[each], raters - self.rated[each]
+        mean = (total / np.maximum(raters, 1))[None]
+        return float(self._r(mean, [subject], self.rated[subject] & (raters > 0)).item())
 
     def _on_common_scale(self, values: Array) -> Array | None:
         """Ranks or z-scores. They lie round 1, since ties are judged relative to a value's size."""

@@ -17,16 +17,24 @@ class Estimate(NamedTuple):
     freedom: Array
 
     @classmethod
-    def of(cls, observed: Array, resampled: Array, over: Over, items: int) -> "Estimate":
+    def of(
+        cls,
+        observed: Array,
+        resampled: Array,
+        over: Over,
+        items: int,
+        influence: Array | float = 0.0,
+    ) -> "Estimate":
         """From values over (..., subject), and the same in each bootstrap sample of the items.
 
         Subjects need no drawing: the variance of a mean over samples of them is known exactly.
-        Over both, this is the corrected two-factor bootstrap of Schütt et al. (2023).
+        Over both, this is the corrected two-factor bootstrap, as in rsatoolbox. `influence`
+        is what each subject adds to the values of the others.
         """
         from cogloop_similarity.inference import mostly_defined
 
         mean, subjects = np.nanmean(observed, axis=-1), np.isfinite(observed).sum(axis=-1)
-        of_subjects = np.nanvar(observed, axis=-1, ddof=1) / subjects
+        of_subjects = np.nanvar(observed + influence, axis=-1, ddof=1) / subjects
         if over == "subjects":
             return cls(mean, np.sqrt(of_subjects), subjects - 1)
         means, unbiased = np.nanmean(resampled, axis=-1), items / (items - 1)
@@ -37,8 +45,9 @@ class Estimate(NamedTuple):
             return cls(mean, np.sqrt(of_items), np.full(mean.shape, items - 1))
         # Measurement noise is part of both variances. It shows as the amount by which the
         # subjects differ more in samples of the items, and is taken off so that it counts once.
-        within = np.nanmean(np.nanvar(resampled, axis=-1, ddof=1), axis=0) / subjects
-        noise = np.clip(unbiased * (within - of_subjects), 0, np.minimum(of_subjects, of_items))
+        before, after = (np.nanvar(each, axis=-1, ddof=1) for each in (observed, resampled))
+        noise = unbiased * (np.nanmean(after, axis=0) - before) / subjects
+        noise = np.clip(noise, 0, np.minimum(of_subjects, of_items))
         return cls(mean, np.sqrt(of_subjects + of_items - noise), np.minimum(subjects, items) - 1)
 
     def p(self, alternative: Alternative) -> Array:

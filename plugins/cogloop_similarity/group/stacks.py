@@ -53,13 +53,17 @@ class Stack(NamedTuple):
         return Stack(self.labels, np.stack(distances), [names[row] for row in rows], len(rows))
 
 
-def each_matrix(data: Any, what: str, measure: Measure = "distances") -> dict[Any, Named]:
+def each_matrix(
+    data: Any, what: str, measure: Measure = "distances", *, averaged: bool = False
+) -> dict[Any, Named]:
     """The matrices of a dict, a list, an array or a DataArray, by label."""
     matrices = {}
     for label, matrix in _unstacked(data).items():
         with located(f"{what} {label!r}"):
             similarities = measure == "similarities"
-            matrices[flat_name(label)] = ready_made(matrix, similarities=similarities, gaps=True)
+            matrices[flat_name(label)] = ready_made(
+                matrix, similarities=similarities, gaps=True, averaged=averaged
+            )
     if not matrices:
         raise InputError(f"there is no {what}")
     return matrices

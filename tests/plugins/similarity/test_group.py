@@ -144,6 +144,16 @@ def test_under_the_null_at_most_one_test_in_twenty_rejects(over):
     assert rejected.max() <= stats.binom.ppf(0.999, studies, 0.05)
 
 
+def test_the_test_against_the_ceiling_is_the_jackknifes():
+    """A t-test of the subjects' own values would reject 9% of the time with four subjects."""
+    models, subjects = study()
+    found = evaluate(models, subjects, over="subjects", correction="none")
+    rests = (evaluate(models, np.delete(subjects, n, 0), over="subjects") for n in range(5))
+    gaps = [each["mean"] - each["ceiling_low"] for each in rests]
+    t = (found["mean"] - found["ceiling_low"]) / np.sqrt(4 * np.var(gaps, axis=0))
+    np.testing.assert_allclose(found["p_ceiling"], stats.t.cdf(t, 4))
+
+
 def test_real_differences_are_found_and_drawn():
     found = evaluate(*study(items=40, subjects=12), resamples=100)
     assert (found["p_zero"] < 0.05).values.tolist() == [True, True, False]

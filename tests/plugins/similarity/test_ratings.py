@@ -64,6 +64,14 @@ def test_a_file_for_each_subject_with_half_a_matrix_of_similarities(tmp_path):
         np.testing.assert_allclose(squareform(own), apart - apart.min(), atol=1e-12)
 
 
+def test_a_matrix_whose_halves_differ_is_averaged_only_when_asked(tmp_path):
+    pd.DataFrame(np.triu(SQUARES[0]) + np.tril(SQUARES[1]), NAMES, NAMES).to_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match='combine = "mean"'):
+        read_ratings(tmp_path / "a.csv")
+    found = read_ratings(tmp_path / "a.csv", combine="mean")
+    np.testing.assert_allclose(found[0], SQUARES[:2].mean(axis=0))
+
+
 def test_matlab_and_numpy_files(tmp_path):
     scans = [
         (square * scale, f"IT | {who} | Session: {n}")
@@ -132,6 +140,13 @@ def test_a_scenario_scores_each_condition_and_seed_in_each_group(tmp_path):
         "all",
         "two",
     ]
+
+
+def test_listed_items_may_belong_to_different_groups(tmp_path):
+    table = long_table()
+    table = pd.concat([table.assign(set="all"), table.query("a != 'g'").assign(set="less")])
+    found = run(tmp_path, table, {"by": "set"}, items=NAMES[:5], over="subjects")["people"]
+    assert found["pairs"].values.tolist() == [[10] * 3, [6] * 3]
 
 
 @pytest.mark.filterwarnings("ignore:not everything finished")

@@ -17,7 +17,7 @@ CORE = "cogloop"
 CORE_LIBRARIES = (CORE, "numba", "numpy", "scipy")
 IMPLIED = {"tensorflow": "keras"}
 """Libraries that are reached through another, with no import of their own."""
-WITHOUT_EFFECT = {"attrs", "matplotlib", "pooch", "rich"}
+WITHOUT_EFFECT = {"attr", "attrs", "matplotlib", "pooch", "rich"}
 """Libraries that components import, but that compute none of their results."""
 DIGITS = 12
 

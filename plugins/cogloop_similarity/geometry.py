@@ -83,7 +83,7 @@ def _in_safe_range(values: Array) -> tuple[Array, float]:
     """Values whose fourth powers neither overflow nor vanish, and the unit that they are in."""
     if 1e-60 < np.vdot(values, values) < 1e60:
         return values, 1.0
-    unit = float(np.abs(values).max()) or 1.0
+    unit = float(np.fmax.reduce(np.abs(values), None)) or 1.0
     return values / unit, unit
 
 

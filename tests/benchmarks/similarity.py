@@ -103,7 +103,9 @@ def group(method, corrected):
         {"cogloop": ours, release("rsatoolbox"): peer}, turns=1, warm_up=False, seconds=0
     )
     ratio = np.mean(found.answer / other.answer)
-    check = Check(f"standard errors {ratio:.2f} times theirs", bool(0.75 < ratio < 1.25))
+    # The uncorrected bootstrap counts the variance of the noise three times, and the rest once.
+    low, high = (0.9, 1.1) if corrected else (3**-0.5, 1)
+    check = Check(f"standard errors {ratio:.2f} times theirs", bool(low < ratio < high))
     return versus(found, other, check=check, target=10)
 
 

@@ -49,7 +49,7 @@ def test_controls():
 def test_laakso_cottrell():
     trace = cogloop.run(
         "similarity/laakso-cottrell",
-        settings={"training.epochs": 100, "analyses.layers.permutations": 0},
+        settings={"training.epochs": 300, "analyses.layers.permutations": 0},
         seeds=2,
         jobs=1,
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 import numpy as np
 
-from cogloop import InputError, component, parameter, unknown, unless_damaged
+from cogloop import InputError, Items, component, parameter, unknown, unless_damaged
 from cogloop_basics import Table, TableFormat
 from cogloop_basics.tables.reading import named_file
 from cogloop_similarity.arrays import Named
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ASK_MEASURE = 'is missing: say whether the values are "distances" or "similarities"'
+IF_LONG = "If it is a long table, name its columns in pair, value and subject"
 
 
 @component
@@ -115,17 +116,24 @@ class Ratings(TableFormat):
             with unless_damaged("is damaged, or is not an array of numbers in npy format"):
                 data = np.array(np.lib.format.open_memmap(path, mode="r"))
         else:
-            form = {name: getattr(self, name) for name in get_type_hints(TableFormat)}
-            named = self.header is not False
-            corner = self._open(path, (), has_item=False).names[0] if named else None
-            table = Table(path=path, item=corner or None, symmetric=named, missing="keep", **form)
-            try:
-                data = table.items()
-            except InputError as error:
-                problem = error.problem.removeprefix(f"{path.name}: ")
-                remedy = "If it is a long table, name its columns in pair, value and subject"
-                raise InputError(f"{problem}. {remedy}") from error
+            data = self._square_table(path)
         return each_matrix(data, "matrix", self.measure or "distances", averaged=bool(self.combine))
+
+    def _square_table(self, path: Path) -> Items:
+        form = {name: getattr(self, name) for name in get_type_hints(TableFormat)}
+        if self.header is False:
+            return Table(path=path, missing="keep", **form).items()
+        header = self._open(path, (), has_item=False).names
+        table = Table(path=path, item=header[0] or None, symmetric=True, missing="keep", **form)
+        try:
+            matrix = table.items()
+        except InputError as error:
+            raise InputError(
+                f"{error.problem.removeprefix(f'{path.name}: ')}. {IF_LONG}"
+            ) from error
+        if len(matrix) > len(header):  # Half of a matrix may lack one item's column.
+            raise InputError(f"its first column must name the same items as its header. {IF_LONG}")
+        return matrix
 
     def _long(self, table: pd.DataFrame) -> dict[Any, Stack]:
         if not self.by:

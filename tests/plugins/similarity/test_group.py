@@ -77,6 +77,14 @@ def test_each_subject_is_scored_on_the_pairs_that_they_rated(seed, method, gaps)
     assert [found["ceiling_low"], found["ceiling_high"]] == pytest.approx(np.mean([low, high], 1))
 
 
+def test_a_gap_in_one_model_is_a_gap_for_all():
+    models, subjects = study()
+    models["b"][:5] = np.nan
+    found = evaluate(models, subjects, over="subjects")["r"][:, 0]
+    expected = [stats.spearmanr(each[5:], subjects[0, 5:]).statistic for each in models.values()]
+    np.testing.assert_allclose(found, expected)
+
+
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 def test_partial_correlation_is_the_textbook_formula(method):
     models, subjects = study()

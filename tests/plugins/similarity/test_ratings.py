@@ -72,6 +72,12 @@ def test_a_matrix_whose_halves_differ_is_averaged_only_when_asked(tmp_path):
     np.testing.assert_allclose(found[0], SQUARES[:2].mean(axis=0))
 
 
+def test_a_matrix_whose_rows_have_no_names_is_refused(tmp_path):
+    pd.DataFrame(SQUARES[0], NAMES, NAMES).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match="first column must name the same items"):
+        read_ratings(tmp_path / "a.csv")
+
+
 def test_matlab_and_numpy_files(tmp_path):
     scans = [
         (square * scale, f"IT | {who} | Session: {n}")

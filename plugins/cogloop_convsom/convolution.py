@@ -1,13 +1,13 @@
 """The convolutional layer and the winnowing layer (thesis sections 5.4.1 and 5.4.2)."""
 
-from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
 from cogloop import Array, Arrays, Block, InputError, Variable, Variables, component, parameter
-from cogloop_convsom.layers import TINY, Shape, Tensor, windows_in
+from cogloop_convsom.layers import TINY, Shape, Tensor, as_vectors
 from cogloop_convsom.maps import HITS, LearningLayer, MapLayer, Sample
+from cogloop_convsom.patches import PatchLayer
 from cogloop_som import Engine
 
 FLAT = 1e-5
@@ -18,33 +18,35 @@ WINNOWING_SAMPLE = 50_000
 
 
 @component
-class Convolutional(MapLayer):
+class Convolutional(PatchLayer, MapLayer):
     """One map that learns from patches. Its output is every unit's activity at every position."""
 
-    window: int = parameter(default=5, at_least=1, help="the side of a patch")
-    stride: int = parameter(default=1, at_least=1, help="the step between patches")
-    patches: int = parameter(
-        default=100_000, at_least=1, at_most=10_000_000, help="the most patches that it learns from"
-    )
     normalise: bool = parameter(
         default=True,
         help="take each patch's mean away, scale it to unit length, and learn from no faint one",
     )
-    activity: Literal["posterior", "gaussian"] = parameter(
+    activity: Literal["posterior", "gaussian", "rectified"] = parameter(
         default="posterior",
-        help="exp(-sensitivity d²), normalised over units and times the patch's contrast, or as is",
+        help="gaussian is exp(-sensitivity d²); posterior is that, normalised over units and times "
+        "the patch's contrast; rectified is how far the cosine passes a threshold, times contrast",
     )
     sensitivity: float = parameter(default=12.0, above=0, help="β, or the thesis's -c")
+    threshold: float = parameter(
+        default=0.2, at_least=-1, at_most=0.99, help="rectified: the cosine below which it is 0"
+    )
+    squared: bool = parameter(default=False, help="rectified: whether the activity is squared")
+    sampled: bool = parameter(
+        default=False, help="a control: each unit copies one patch at random, and learns no more"
+    )
 
     def shape_above(self, below: Shape) -> Shape:
-        places = [windows_in(length, self.window, self.stride) for length in below[1:]]
-        features = below.channels * self.window**2
-        if features == 1 and (self.normalise or self.activity == "posterior"):
+        positions, features = self.positions(below), self.patch_size(below)
+        if features == 1 and (self.normalise or self.activity != "gaussian"):
             raise InputError(
                 'a patch of one value has no contrast; set normalise = false, activity = "gaussian"'
             )
         self.lattice.check_weights(features)
-        return Shape(self.lattice.units, *places)
+        return Shape(self.lattice.units, *positions)
 
     def declare(self) -> Variables:
         weights = Variable("unit", "channel", "dy", "dx", help="each unit's patch")
@@ -56,43 +58,52 @@ class Convolutional(MapLayer):
         return {"weights": weights.reshape(units, *patch), "hits": np.zeros(units, np.int64)}
 
     def up(self, ops: Any, own: Arrays, below: Tensor) -> Tensor:
-        patches, contrast = self._prepared(ops, self._patches(ops, below))
-        weights, beta = own["weights"].reshape(self.lattice.units, -1), self.sensitivity
-        # -β d² = 2β w·x - β |w|² - β |x|², over (image, unit, position).
-        score = ops.matmul(_single(2 * beta * weights), patches)
-        score -= _single(beta * (weights**2).sum(axis=1, keepdims=True))
-        if self.activity == "gaussian":
-            score -= beta * ops.sum(patches * patches, axis=1, keepdims=True)
-            activity = ops.exp(score)
+        patches, contrast = self._prepared(ops, self.cut(ops, below))
+        weights = own["weights"].reshape(self.lattice.units, -1)
+        if self.activity == "rectified":
+            activity = self._rectified(ops, weights, patches, contrast)
+        elif self.activity == "gaussian":
+            activity = ops.exp(self._score(ops, weights, patches))
         else:  # What all units share cancels, so take away whatever keeps exp in range.
+            score = self._score(ops, weights, patches)
             score -= ops.max(score, axis=1, keepdims=True)
             activity = ops.exp(score)
             activity *= contrast / ops.sum(activity, axis=1, keepdims=True)
         return ops.reshape(activity, (-1, *self.shape_above(Shape(*below.shape[1:]))))
 
+    def _score(self, ops: Any, weights: Array, patches: Tensor) -> Tensor:
+        """-β d², over (image, unit, position). A posterior may lack a term that all units share."""
+        beta = self.sensitivity
+        if self.distance != "euclidean":
+            return -beta * self.costs(ops, weights, patches)
+        # -β d² = 2β w·x - β |w|² - β |x|²
+        score = ops.matmul(_single(2 * beta * weights), patches)
+        score -= _single(beta * (weights**2).sum(axis=1, keepdims=True))
+        if self.activity == "gaussian":
+            score -= beta * ops.sum(patches * patches, axis=1, keepdims=True)
+        return score
+
+    def _rectified(self, ops: Any, weights: Array, patches: Tensor, contrast: Tensor) -> Tensor:
+        """max(0, w·x / |w| - θ |x|), with |x| as one more input, so that it is one product."""
+        if self.normalise:
+            patches, length = patches * contrast, contrast
+        else:
+            length = ops.sqrt(ops.sum(patches * patches, axis=1, keepdims=True))
+        directions = as_vectors(np, _single(weights), unit_length=True)
+        directions = np.insert(directions, directions.shape[1], -self.threshold, axis=1)
+        excess = ops.matmul(directions, ops.concatenate([patches, length], axis=1))
+        excess = ops.maximum(excess, 0.0)
+        return excess * excess if self.squared else excess
+
     def down(self, own: Arrays, activity: Array, below: Shape) -> Array:
         """Each position's expected patch (5.11), averaged where patches overlap."""
         if not self.normalise:  # Otherwise the activity's sum is the contrast to restore.
             activity = activity / (activity.sum(axis=1, keepdims=True) + TINY)
-        expected = np.einsum("iuyx,ucvw->vwicyx", activity, own["weights"], optimize=True)
-        reach = [(places - 1) * self.stride + 1 for places in activity.shape[2:]]
-        total = np.zeros((len(activity), below.channels, *(n + self.window - 1 for n in reach)))
-        overlaps = np.zeros(total.shape[2:])
-        for dy, dx in np.ndindex(self.window, self.window):
-            at = np.s_[..., dy : dy + reach[0] : self.stride, dx : dx + reach[1] : self.stride]
-            total[at] += expected[dy, dx]
-            overlaps[at] += 1
-        return np.asarray(total / overlaps.clip(min=1))
+        return self.stitched(activity, own["weights"], below)
 
-    def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
-        return Sample.drawn(self.patches, images, places, rng)
-
-    def sample_cells(self, below: Shape, images: int) -> int:
-        _, height, width = self.shape_above(below)
-        return min(self.patches, images * height * width) * below.channels * self.window**2
-
-    def tokens(self, ops: Any, below: Tensor) -> Tensor:
-        return ops.swapaxes(self._patches(ops, below), 1, 2)
+    def stage_length(self, epochs: int | None) -> int:
+        length = super().stage_length(epochs)
+        return min(length, 1) if self.sampled else length
 
     def eligible(self, tokens: Array) -> Array:
         if not self.normalise:
@@ -101,18 +112,16 @@ class Convolutional(MapLayer):
         return np.asarray(contrast > FLAT + FAINT * contrast.max(axis=1, keepdims=True))
 
     def learn(self, own: Arrays, block: Block, engine: Engine) -> None:
-        neighbourhood = self.neighbourhood(block, block.stage.epochs)
-        self.map(own, engine).learn_batch(block.tokens, neighbourhood)
+        som = self.map(own, engine)
+        if self.sampled:
+            few = len(block.tokens) < self.lattice.units
+            rows = block.rng.choice(len(block.tokens), self.lattice.units, replace=few)
+            som.weights[:] = block.tokens[rows]
+        else:
+            self.organise(som, block, block.stage.epochs)
 
     def recoded(self, sample: Array) -> Array:
         return np.asarray(self._prepared(np, sample)[0])
-
-    def _patches(self, ops: Any, below: Tensor) -> Tensor:
-        """Over (image, feature, position), so that sums over a patch run along whole rows."""
-        images, channels, height, width = below.shape
-        places = _pixels_of_patches(height, width, self.window, self.stride)
-        pixels = ops.reshape(below, (images, channels, height * width))
-        return ops.reshape(ops.take(pixels, places, axis=2), (images, -1, places.shape[1]))
 
     def _prepared(self, ops: Any, patches: Tensor) -> tuple[Tensor, Tensor]:
         """Patches as the map sees them, and each one's contrast if it is needed."""
@@ -121,14 +130,6 @@ class Convolutional(MapLayer):
         centred = patches - ops.mean(patches, axis=1, keepdims=True)
         contrast = ops.sqrt(ops.sum(centred * centred, axis=1, keepdims=True))
         return centred / (contrast + FLAT) if self.normalise else patches, contrast
-
-
-@lru_cache(maxsize=64)
-def _pixels_of_patches(height: int, width: int, window: int, stride: int) -> Array:
-    """Over (place within a patch, position)."""
-    pixels = np.arange(height * width).reshape(height, width)
-    patches = np.lib.stride_tricks.sliding_window_view(pixels, (window, window))[::stride, ::stride]
-    return np.ascontiguousarray(patches.reshape(-1, window**2).T)
 
 
 def _single(values: Array) -> Array:

@@ -7,7 +7,7 @@ engine's `ops`, so that one text runs on NumPy and on an accelerator.
 import math
 from abc import ABC, abstractmethod
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Layer(Component, ABC):
     """One step of a ConvSOM. `own` holds the arrays that it has learned, if any."""
 
     family = "layer"
+    images_at_once: ClassVar[int] = 1
+    """More than 1 if reading its weights takes longer than using them on one image."""
 
     name: str = parameter(
         default="", help="of its stage, arrays and activity; left out, its kind and a number"
@@ -124,6 +126,27 @@ class Brightness(Layer):
 
     def down(self, own: Arrays, activity: Array, below: Shape) -> Array:
         return activity.repeat(below.channels, axis=1)
+
+
+@component
+class Mirroring(Layer):
+    """Makes the layers above blind to left and right, as suits most photographs but not letters.
+
+    The layers below see both the image and its mirror image. It gives the mean of the two
+    activities and then, as further channels, half of their absolute difference.
+    """
+
+    def joined(self, ops: Any, plain: Tensor, mirrored: Tensor) -> Tensor:
+        return ops.concatenate([plain + mirrored, ops.abs(plain - mirrored)], axis=1) / 2
+
+    def shape_above(self, below: Shape) -> Shape:
+        return below._replace(channels=2 * below.channels)
+
+    def up(self, ops: Any, own: Arrays, below: Tensor) -> Tensor:
+        return below  # Its input is `joined`.
+
+    def down(self, own: Arrays, activity: Array, below: Shape) -> Array:
+        return activity[:, : below.channels]
 
 
 @component

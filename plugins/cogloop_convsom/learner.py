@@ -178,6 +178,8 @@ class ConvSOM(SupervisedLearner):
             if asked:
                 seen = Responses(som, given[FEATURES], DistanceActivity(), attention)
                 given |= {each: getattr(seen, each) for each in asked}
+                if top.answer == "reconstruction":
+                    given |= top.reconstructed_label(network.own(state, name), given[FEATURES])
             parts.append({each: given[each] for each in block.wanted})
         return join(parts)
 

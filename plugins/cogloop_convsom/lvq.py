@@ -1,5 +1,7 @@
 """Learning vector quantisation, which moves the borders between a labelled map's classes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
@@ -24,25 +26,35 @@ def refine(
 ) -> None:
     """One epoch, in shuffled batches. A unit's class is that of its strongest label weight."""
     classes, weights = som.label_weights.argmax(axis=1), som.weights.astype(np.float32)
-    count = min(len(tokens), max(LEAST_BATCHES, len(tokens) // BATCH))
-    rates = np.linspace(first_rate, last_rate, count, endpoint=False)
-    for rows, rate in zip(np.array_split(rng.permutation(len(tokens)), count), rates, strict=True):
+    for rows, rate in batches(len(tokens), BATCH, first_rate, last_rate, rng):
         batch = tokens[rows]
-        squared = _squared_distances(som.engine, batch, weights)
-        _step(weights, batch, squared, classes == targets[rows, None], rate)
+        if som.metric.order == 2:
+            costs = _squared_distances(som.engine, batch, weights)
+        else:
+            costs = som.engine.costs(batch, weights.astype(np.float64), som.metric)
+        _step(weights, batch, costs, classes == targets[rows, None], rate)
     som.weights[:] = weights
 
 
-def _step(weights: Array, tokens: Array, squared: Array, right: Array, rate: float) -> None:
+def batches(
+    tokens: int, size: int, first_rate: float, last_rate: float, rng: np.random.Generator
+) -> Iterator[tuple[Array, float]]:
+    """The rows of each shuffled batch of an epoch, and its rate."""
+    count = min(tokens, max(LEAST_BATCHES, tokens // size))
+    rates = np.linspace(first_rate, last_rate, count, endpoint=False)
+    return zip(np.array_split(rng.permutation(tokens), count), rates, strict=True)
+
+
+def _step(weights: Array, tokens: Array, costs: Array, right: Array, rate: float) -> None:
     """Pull the nearest unit of the right class towards each token, and push the nearest wrong one.
 
     A token counts g (1 - g), g = logistic(25 (d₊ - d₋) / (d₊ + d₋)): most when it is on a border.
     A unit's step is divided by 1 plus all that acts on it, so that no crowd of tokens can throw it
     further than they are from it. This keeps small maps stable.
     """
-    pulled, pushed = (np.where(each, squared, np.inf).argmin(axis=1) for each in (right, ~right))
+    pulled, pushed = (np.where(each, costs, np.inf).argmin(axis=1) for each in (right, ~right))
     rows = np.arange(len(tokens))
-    near, far = squared[rows, pulled], squared[rows, pushed]
+    near, far = costs[rows, pulled], costs[rows, pushed]
     g = expit(STEEPNESS * (near - far) / (near + far + TINY))
     share = 4 * g * (1 - g) * (right[rows, pulled] & ~right[rows, pushed])
     rows = np.flatnonzero(share > NEGLIGIBLE)

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Block, Variable, Variables, component, parameter
+from cogloop import Array, Arrays, Block, InputError, Variable, Variables, component, parameter
 from cogloop_convsom.layers import Layer, Shape, Tensor
-from cogloop_som import Engine, Lattice, Map, Neighbourhood, Schedule
+from cogloop_som import COSINE, CPU, Engine, Lattice, Map, Metric, Neighbourhood, Schedule
 
 IMAGES_SAMPLED = 2000
 """Enough for variety. Each must pass through all the layers below."""
@@ -79,6 +79,22 @@ class MapLayer(LearningLayer):
         default="geometric", help="how the radius falls, from a quarter of the longer side"
     )
     sigma_end: float = parameter(default=0.3, at_least=0.001, help="the last radius")
+    minibatch: int | None = parameter(
+        default=None,
+        at_least=1,
+        help="replace the weights after every so many tokens, as the thesis's Appendix C does; "
+        "left out, once an epoch",
+    )
+    distance: Literal["euclidean", "cosine", "minkowski"] = parameter(
+        default="euclidean", help="between its input and its weights"
+    )
+    order: float | None = parameter(
+        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; left out, 1"
+    )
+
+    def validate(self) -> None:
+        if self.order is not None and self.distance != "minkowski":
+            raise InputError('goes with distance = "minkowski"', "order")
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -90,7 +106,37 @@ class MapLayer(LearningLayer):
     def map(self, own: Arrays, engine: Engine) -> Map:
         """The map that its arrays make up. It shares their memory."""
         weights = own["weights"].reshape(self.lattice.units, -1)
-        return Map(lattice=self.lattice, weights=weights, hits=own["hits"], engine=engine)
+        metric = self._metric(weights)
+        return Map(
+            lattice=self.lattice, weights=weights, hits=own["hits"], metric=metric, engine=engine
+        )
+
+    def costs(self, ops: Any, weights: Array, tokens: Tensor) -> Tensor:
+        """Σ |x - w|^order, or 2 (1 - cos), from tokens over (image, feature, position).
+
+        They are over (image, unit, position). No root is taken, so no order overflows.
+        """
+        images, features, positions = tokens.shape
+        rows = np.asarray(tokens).swapaxes(1, 2).reshape(-1, features)
+        costs = CPU().costs(rows, weights, self._metric(weights))
+        return ops.array(costs.reshape(images, positions, -1).swapaxes(1, 2).astype(np.float32))
+
+    def _metric(self, weights: Array) -> Metric:
+        order = {"euclidean": 2.0, "cosine": COSINE}.get(self.distance, self.order or 1.0)
+        return Metric(np.ones(weights.shape[1]), order)
+
+    def organise(self, som: Map, block: Block, epochs: int, targets: Array | None = None) -> None:
+        """One epoch of the batch rule, if the radius falls over so many epochs."""
+        neighbourhood = self.neighbourhood(block, epochs)
+        if self.minibatch is None:
+            som.learn_batch(block.tokens, neighbourhood, targets)
+            return
+        order, hits = block.rng.permutation(len(block.tokens)), np.zeros_like(som.hits)
+        for rows in np.array_split(order, max(1, len(order) // self.minibatch)):
+            taught = None if targets is None else targets[rows]
+            som.learn_batch(np.asarray(block.tokens)[rows], neighbourhood, taught)
+            hits += som.hits
+        som.hits[:] = hits
 
     def neighbourhood(self, block: Block, epochs: int) -> Neighbourhood:
         """The neighbourhood for this block, if the radius falls over so many epochs."""

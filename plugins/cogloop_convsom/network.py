@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogloop import Array, Arrays, InputError, map_tiles, safe_name
-from cogloop_convsom.layers import Columns, Layer, Shape, Tensor
+from cogloop_convsom.layers import Columns, Layer, Mirroring, Shape, Tensor
 from cogloop_convsom.maps import LearningLayer
 from cogloop_som import Engine
 
@@ -66,12 +66,23 @@ class Network:
                 self.shapes[name] = site.layer.shape_above(self.shape_below(name))
                 if self.shapes[name].size > MOST_ACTIVITY:
                     raise InputError(f"it would give more than {MOST_ACTIVITY:,} values an image")
+        largest = max(each.size for each in self.shapes.values())
+        self.tile = max(1, engine.tile_cells // largest)
+        """How many images' activity stays in the cache."""
 
     def shape_below(self, name: str) -> Shape:
         layer, sources, _ = self.sites[name]
         if isinstance(layer, Columns):
             return Shape(sum(self.shapes[each].size for each in sources), 1, 1)
         return self.shapes[sources[0]]
+
+    def needs_many_below(self, name: str) -> bool:
+        """Whether any layer below this one is best given many images at once."""
+        return any(
+            self.sites[each].layer.images_at_once > 1 or self.needs_many_below(each)
+            for each in self.sites[name].sources
+            if each != IMAGE
+        )
 
     def own(self, state: Arrays, name: str) -> Arrays:
         layer = self.sites[name].layer
@@ -82,7 +93,7 @@ class Network:
         self, state: Arrays, images: Array, read: Callable[["Ascent"], Result]
     ) -> Iterator[Result]:
         """Pass images up a few at a time, since a layer's activity for all is vast."""
-        tile = max(1, self.engine.tile_cells // max(each.size for each in self.shapes.values()))
+        tile = max(self.tile, *(site.layer.images_at_once for site in self.sites.values()))
 
         def work(first: int) -> list[Result]:
             starts = range(first, min(first + TILES_A_TASK * tile, len(images)), tile)
@@ -125,7 +136,7 @@ class Ascent:
     """Some images on their way up. A layer's activity is worked out when it is first needed."""
 
     def __init__(self, network: Network, state: Arrays, images: Array) -> None:
-        self.network, self.state = network, state
+        self.network, self.state, self.images = network, state, images
         self.ops: Any = network.engine.ops
         pixels = images.reshape(*images.shape[:3], -1).transpose(0, 3, 1, 2)
         self.known = {IMAGE: self.ops.array(np.ascontiguousarray(pixels, np.float32))}
@@ -138,5 +149,13 @@ class Ascent:
 
     def below(self, name: str) -> Tensor:
         layer, sources, _ = self.network.sites[name]
+        images, tile = self.images, self.network.tile
+        if len(images) > tile and not self.network.needs_many_below(name):
+            parts = (images[first : first + tile] for first in range(0, len(images), tile))
+            inputs = [Ascent(self.network, self.state, part).below(name) for part in parts]
+            return self.ops.concatenate(inputs)
         activities = [self.activity(each) for each in sources]
+        if isinstance(layer, Mirroring):
+            mirrored = Ascent(self.network, self.state, images[:, :, ::-1]).activity(sources[0])
+            return layer.joined(self.ops, activities[0], mirrored)
         return layer.joined(self.ops, activities) if isinstance(layer, Columns) else activities[0]

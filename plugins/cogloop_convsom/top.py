@@ -1,11 +1,11 @@
 """The semi-supervised map at the top (thesis section 5.4.3)."""
 
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Block, Variable, Variables, component, parameter
+from cogloop import Array, Arrays, Block, InputError, Variable, Variables, component, parameter
 from cogloop_convsom.distortion import distorted
 from cogloop_convsom.layers import TINY, Shape, Tensor, as_vectors
 from cogloop_convsom.maps import HITS, MapLayer, Sample
@@ -23,6 +23,15 @@ class Top(MapLayer):
     sensitivity: float = parameter(
         default=12.0, above=0, help="of its activity: exp(-sensitivity d²), normalised"
     )
+    answer: Literal["winner", "reconstruction"] = parameter(
+        default="winner",
+        help="whose label weights name the image: the nearest unit's, or all units' averaged by "
+        "their activity (section 5.4.4)",
+    )
+    lvq: Literal["nearest", "soft"] = parameter(
+        default="nearest",
+        help="what an image moves: the nearest right and wrong units, or all by their activity",
+    )
     lvq_epochs: int = parameter(
         default=8,
         at_least=0,
@@ -39,6 +48,11 @@ class Top(MapLayer):
         help="how far a copy is sheared, stretched and shifted",
     )
 
+    def validate(self) -> None:
+        super().validate()
+        if self.lvq == "soft" and self.distance != "cosine":
+            raise InputError('"soft" goes with distance = "cosine"', "lvq")
+
     def shape_above(self, below: Shape) -> Shape:
         self.lattice.check_weights(below.size)
         return Shape(self.lattice.units, 1, 1)
@@ -52,6 +66,10 @@ class Top(MapLayer):
 
     def start(self, below: Shape, classes: int, rng: np.random.Generator) -> Arrays:
         units = self.lattice.units
+        if self.lvq == "soft" and units < classes:
+            raise InputError(
+                f"the top map has {units} units for {classes} classes; give it more rows and cols"
+            )
         return {
             "weights": self.features(np, rng.random((units, below.size))),
             "label_weights": rng.random((units, classes)),
@@ -62,15 +80,26 @@ class Top(MapLayer):
         return as_vectors(ops, below, unit_length=self.unit_length)
 
     def up(self, ops: Any, own: Arrays, below: Tensor) -> Tensor:
-        weights = own["weights"].astype(np.float32)
-        products = ops.matmul(weights, self.features(ops, below)[:, :, None])
-        score = self.sensitivity * (2 * products - (weights**2).sum(axis=1, keepdims=True))
+        tokens = self.features(ops, below)[:, :, None]
+        if self.distance == "euclidean":
+            weights = own["weights"].astype(np.float32)
+            products = ops.matmul(weights, tokens)
+            score = self.sensitivity * (2 * products - (weights**2).sum(axis=1, keepdims=True))
+        else:
+            score = -self.sensitivity * self.costs(ops, own["weights"], tokens)
         activity = ops.exp(score - ops.max(score, axis=1, keepdims=True))
         return (activity / ops.sum(activity, axis=1, keepdims=True))[..., None]
 
     def down(self, own: Arrays, activity: Array, below: Shape) -> Array:
         """x = W ŷ (5.11)."""
         return np.asarray(activity[:, :, 0, 0] @ own["weights"]).reshape(-1, *below)
+
+    def reconstructed_label(self, own: Arrays, features: Array) -> Arrays:
+        """The responses that `answer = "reconstruction"` replaces."""
+        activity = self.up(np, own, features)[:, :, 0, 0]
+        weights = (activity[:, None] @ own["label_weights"])[:, 0]
+        best, confidence = weights.argmax(axis=1), weights.max(axis=1)
+        return {"label_weights": weights, "prediction": best, "confidence": confidence}
 
     def evoked_by_labels(self, own: Arrays) -> Array:
         """Its activity for each label alone, over (class, unit): each unit's share of the class."""
@@ -99,10 +128,16 @@ class Top(MapLayer):
     def learn(self, own: Arrays, block: Block, engine: Engine) -> None:
         som, ordering = self.map(own, engine), block.stage.epochs - self.lvq_epochs
         if block.epoch < ordering:
-            som.learn_batch(block.tokens, self.neighbourhood(block, ordering), block.targets)
+            self.organise(som, block, ordering, block.targets)
             return
-        from cogloop_convsom.lvq import refine
+        from cogloop_convsom import lvq, soft_lvq
 
         left = block.stage.epochs - block.epoch
         first, last = (self.lvq_rate * each / self.lvq_epochs for each in (left, left - 1))
-        refine(som, block.tokens, np.asarray(block.targets), first, last, block.rng)
+        targets = np.asarray(block.targets)
+        if self.lvq == "nearest":
+            lvq.refine(som, block.tokens, targets, first, last, block.rng)
+            return
+        if block.epoch == ordering:
+            soft_lvq.gather_classes(som, block.tokens, targets)
+        soft_lvq.refine(som, block.tokens, targets, first, last, block.rng, self.sensitivity)

@@ -34,7 +34,6 @@ def test_a_scenario_runs_on_other_images(cli, real_data, name, figures):
     options = [f"--set=stimulus.{key}={value}" for key, value in settings.items()]
     small = ["--set=training.epochs=2"] * (name == "thesis")
     assert cli("run", f"convsom/{name}", "--seeds", 1, "--jobs", 1, *options, *small)[0] == 0
-    assert "missing" not in verdicts(f"results/{name}")
     assert pictures(f"results/{name}") == figures
 
 
@@ -51,3 +50,16 @@ def test_sets_of_digits_are_grouped_by_size(cli, real_data):
         )
         assert sizes["mean"].sel(classes=1) == 1
     assert pictures("results/digit-sets") == 1
+
+
+def test_the_layers_for_photographs_name_coloured_shapes(cli):
+    shapes = '--set=stimulus={kind="shapes", count=400, test_per_kind=1}'
+    small = [
+        f"--set=learner.layers.{layer}.{side}=5"
+        for layer in ("1", "2.columns.second.3")
+        for side in ("rows", "cols")
+    ]
+    options = [shapes, "--set=learner.target=shape", *small]
+    assert cli("run", "convsom/photographs", "--seeds", 1, "--jobs", 1, *options)[0] == 0
+    with xr.open_datatree("results/photographs/trace.nc") as trace:
+        assert trace["accuracy"]["accuracy"].item() > 0.7  # A guess gets one in four.

@@ -11,6 +11,9 @@ from cogloop_convsom import (
     Columns,
     Convolutional,
     ConvSOM,
+    Damping,
+    Mirroring,
+    PatchWhitening,
     Pooling,
     Top,
     Whitening,
@@ -37,7 +40,7 @@ def train(layers=SMALL, count=60, seed=0, **options):
 
 def accuracy(model):
     images, classes = bars(200, 1)
-    return np.mean(model.classes[model.respond(images)["prediction"].values] == classes)
+    return np.mean(model.respond(images)["prediction"].values == classes)
 
 
 def test_pooling_lets_it_name_a_bar_wherever_it_is():
@@ -187,12 +190,17 @@ def test_vectors_and_blank_images_are_refused():
 def test_tensorflow_runs_the_layers_as_the_cpu_does():
     gaussian = Convolutional(rows=2, cols=2, window=2, activity="gaussian", sensitivity=1)
     columns = {"a": [SMALL[0], Winnowing(), Pooling(window=4), gaussian], "b": ["brightness"]}
-    layers, images = [Columns(columns=columns), Whitening(components=9), SMALL[2]], bars(9, 1)[0]
-    model = train(layers)
+    rectified = Convolutional(rows=2, cols=2, window=1, activity="rectified", squared=True)
+    columns["c"] = [PatchWhitening(window=3, padding=1), rectified, Mirroring()]
+    columns["d"] = [gaussian.changed(distance="minkowski"), Damping(components=3)]
+    model, images = (
+        train([Columns(columns=columns), Whitening(components=9), SMALL[2]]),
+        bars(9, 1)[0],
+    )
     names = model.learner.declare_responses()
-    expected = model.respond(images, *names)
+    expected = model.responses(images, names)
     model.learner = model.learner.changed(engine="tensorflow")
-    for name, values in model.respond(images, *names).items():
+    for name, values in model.responses(images, names).items():
         np.testing.assert_allclose(values, expected[name], rtol=1e-3, atol=1e-4, err_msg=name)
     assert accuracy(train(engine="tensorflow")) == 1
 
@@ -203,6 +211,6 @@ def test_on_a_sample_of_mnist_the_layers_beat_raw_pixels(real_data):
     test, errors = items.select("test"), []
     for learner in (ConvSOM(target="class"), ConvSOM(target="class", layers=["top"])):
         model = cogloop.train(learner, items.select("train"))
-        named = model.classes[model.respond(test)["prediction"].values]
+        named = model.respond(test)["prediction"].values
         errors.append(np.mean(named != test.label("class")))
     assert errors[0] < errors[1] / 2

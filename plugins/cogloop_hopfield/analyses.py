@@ -33,10 +33,10 @@ PAIRS = {f"{KINDS[a]}, {KINDS[b]}": (a, b) for a, b in itertools.combinations(ra
 LABELS = {"kind": KINDS, "called": KINDS, "pair": tuple(PAIRS), "cut": ("lower", "upper")}
 
 
-def census_dims(layout: Layout, census: str) -> list[str]:
+def census_dims(layout: Layout, census: str, variable: str = "kind_of") -> list[str]:
     """The dimensions of a census's samples, apart from the seed."""
     with located("census"):
-        dims = find(layout, f"{census}/kind_of").dims
+        dims = find(layout, f"{census}/{variable}").dims
     return [dim for dim in dims if dim not in ("seed", "attractor")]
 
 
@@ -47,6 +47,9 @@ def by_kind(ratio: Array, kind: Array) -> list[Array]:
 @component
 class _OfRatios(Analysis):
     census: str = parameter(default="census", help="the hopfield-census probe")
+    measure: Literal["ratio", "support"] = parameter(
+        default="ratio", help="the stability ratio or, for a dense net, the support in its place"
+    )
 
     def results(self) -> Variables:
         """What it gives for one condition."""
@@ -54,13 +57,16 @@ class _OfRatios(Analysis):
 
     def declare(self, layout: Layout) -> Variables:
         dims, results = census_dims(layout, self.census), self.results()
+        with located("measure"):
+            find(layout, f"{self.census}/{self.measure}")
         own = {
             dim: Variable(dim, coordinate=True) for each in results.values() for dim in each.dims
         }
         return own | {name: each.over(*dims) for name, each in results.items()}
 
     def ratios(self, trace: xr.DataTree) -> tuple[xr.DataArray, xr.DataArray]:
-        return masked(trace, f"{self.census}/ratio"), masked(trace, f"{self.census}/kind_of")
+        measured = masked(trace, f"{self.census}/{self.measure}")
+        return measured, masked(trace, f"{self.census}/kind_of")
 
     def each_condition(
         self, work: Callable[..., dict[str, Any]], ratio: xr.DataArray, kind: xr.DataArray
@@ -228,7 +234,7 @@ class PassMark(Analysis):
     level: float = parameter(default=0.001, above=0, at_most=1, help="each p must be below this")
 
     def declare(self, layout: Layout) -> Variables:
-        dims = census_dims(layout, self.census)
+        dims = census_dims(layout, self.census, "found")
         return {
             "learned": Variable(*dims, help="how much of the time prototypes were learned"),
             "distinct": Variable(*dims, help="whether the t-tests told all the kinds found apart"),

@@ -29,7 +29,7 @@ BLOCK = 4096
 
 
 @component
-class _OfPrototypes(Probe):
+class OfPrototypes(Probe):
     usual_part = "train"
 
     category: str | None = parameter(
@@ -51,16 +51,23 @@ class _OfPrototypes(Probe):
 
 
 @component
-class Census(_OfPrototypes):
+class Census(OfPrototypes):
     """Settles the net from random states, and sorts where they end.
 
     A fixed point is a prototype if it is close to one, trained if it equals one of the items, and
     else spurious. A state and its inverse count as one. A probe that does not settle is bad.
     """
 
-    probes: int = parameter(default=10_000, at_least=1, help="random states to settle from")
+    probes: int = parameter(
+        default=10_000, at_least=1, at_most=10**7, help="random states to settle from"
+    )
     tolerance: float = parameter(
-        default=0.02, at_least=0, at_most=0.49, help="the share of a prototype that may differ"
+        default=0.02, at_least=0, at_most=0.49, help="the share of the units that may differ"
+    )
+    by_features: bool = parameter(
+        default=True,
+        help="whether a match must also have over half of a sparse prototype's own features; "
+        "the thesis asks only for the tolerance",
     )
     keep_states: bool = parameter(default=False, help="whether to record the distinct states too")
 
@@ -98,7 +105,7 @@ class Census(_OfPrototypes):
         trained = dict.fromkeys(keys_of(tokens).tolist())
         states = states_of(list(visited), tokens.shape[1])
         visits = np.array(list(visited.values()), dtype=np.int64)
-        nearest = self._nearest(states, prototypes)
+        nearest = nearest_prototype(states, prototypes, self.tolerance, self.by_features)
         is_token = np.array([key in trained for key in visited], dtype=bool)
         kind = np.select([nearest >= 0, is_token], [PROTOTYPE, TRAINED], SPURIOUS)
         count = [visits[kind == each].sum() for each in range(len(KINDS))]
@@ -135,19 +142,9 @@ class Census(_OfPrototypes):
             visits.update(keys_of(ended["state"][ended["settled"]]).tolist())
         return visits
 
-    def _nearest(self, states: Array, prototypes: Array) -> Array:
-        """The prototype that each state, or its inverse, is closest to; -1 if none is close."""
-        nearest = np.full(len(states), -1)
-        for first in range(0, len(states) if len(prototypes) else 0, BLOCK):
-            rows, units = slice(first, first + BLOCK), states.shape[1]
-            overlap = np.abs(states[rows] @ prototypes.T.astype(np.float64))
-            close = (units - overlap.max(axis=1)) / (2 * units) <= self.tolerance
-            nearest[rows] = np.where(close, overlap.argmax(axis=1), -1)
-        return nearest
-
 
 @component
-class Patterns(_OfPrototypes):
+class Patterns(OfPrototypes):
     """Records the tokens and their prototypes, as -1 and +1."""
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -164,6 +161,34 @@ class Patterns(_OfPrototypes):
         names, prototypes = self.prototypes(moment.items)
         tokens = bipolar(moment.items.values)
         return {"tokens": tokens, "prototypes": prototypes, "prototype": names}
+
+
+def nearest_prototype(
+    states: Array,
+    prototypes: Array,
+    tolerance: float,
+    by_features: bool = True,
+    inverses: bool = True,
+) -> Array:
+    """The closest prototype that each state, or its inverse, matches; -1 if it matches none.
+
+    The tolerance alone can cover all of a sparse prototype. `by_features` also asks for fewer
+    differences than half the units that have the prototype's rarer value, so that a prototype
+    with no feature on is matched by nothing.
+    """
+    nearest, units = np.full(len(states), -1), states.shape[1]
+    on = (prototypes > 0).sum(axis=1)
+    own_features = np.where(on < units, np.minimum(on, units - on), units)
+    for first in range(0, len(states) if len(prototypes) else 0, BLOCK):
+        rows = slice(first, first + BLOCK)
+        overlap = states[rows] @ prototypes.T.astype(np.float64)
+        differing = (units - (np.abs(overlap) if inverses else overlap)) / 2
+        matches = differing / units <= tolerance
+        if by_features:
+            matches &= differing < own_features / 2
+        closest = np.where(matches, differing, np.inf).argmin(axis=1)
+        nearest[rows] = np.where(matches.any(axis=1), closest, -1)
+    return nearest
 
 
 def stabilities(weights: Array, states: Array, kind: Array) -> dict[str, Array]:

@@ -1,50 +1,53 @@
-"""The answers after the first: the net settles again, on what an inhibition leaves it."""
+"""The answers after the first: a net settles again, on what an inhibition leaves it."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
-from cogloop import Array, Arrays, Episode, Inhibition
-from cogloop_hopfield.settling import Dynamics
+from cogloop import Array, Block, Episode, NoInhibition
+
+Send = Callable[[Array], Array]
+"""From the units' activity to what they send along their connections."""
 
 
-class InhibitedNet(NamedTuple):
-    """A net whose activity may be any real numbers, since an inhibition shapes it."""
+class Settler(Protocol):
+    """What an episode needs of a net."""
 
-    weights: Array
-    dynamics: Dynamics
-    inhibition: Inhibition
-    memory: Arrays
-    cue_weight: float
+    @property
+    def centre(self) -> Array | float:
+        """The point from which it measures items, and from which an inhibition sees them."""
 
-    def answer_again(self, token: Array, states: Array, settled: Array) -> None:
-        """Fill the rows of `states` and `settled` after the first, while the episode lasts."""
-        episode = Episode.blank(len(token), len(token))
-        episode.token[:] = episode.cue[:] = token
-        for step in range(1, len(states)):
-            episode.prototype[:] = states[step - 1]
-            episode.activity[:] = self.weights @ episode.prototype
-            if not (settled[step - 1] and self.inhibition.inhibit(episode, self.memory)):
+    def net_inputs(self, answer: Array) -> Array:
+        """Each unit's net input at an answer, which is measured from the centre."""
+
+    def settle_again(self, episode: Episode, send: Send) -> tuple[Array, bool]:
+        """The state that it reaches from the episode's cue, and whether that is a fixed point."""
+
+
+def episodes(
+    net: Settler, block: Block, tokens: Array, first: Array, first_settled: Array, max_answers: int
+) -> tuple[Array, Array]:
+    """Each token's answers in turn, then zeros, and whether each is a fixed point."""
+    inhibition, memory, units = block.inhibition, block.memory, tokens.shape[1]
+    states = np.zeros((len(tokens), max_answers, units), dtype=first.dtype)
+    settled = np.zeros(states.shape[:2], dtype=bool)
+    states[:, 0], settled[:, 0] = first, first_settled
+    # An inhibition that works from a memory has none until the first learning phase ends.
+    if isinstance(inhibition, NoInhibition) or (inhibition.declare_memory() and not memory):
+        return states, settled
+
+    def send(activity: Array) -> Array:
+        """A barred unit is silent, but still listens."""
+        return np.where(episode.barred, 0.0, inhibition.modulate(activity.copy(), episode, memory))
+
+    for trial, token in enumerate(tokens):
+        episode = Episode.blank(units, units)
+        episode.token[:] = episode.cue[:] = token - net.centre
+        for step in range(1, max_answers):
+            episode.prototype[:] = states[trial, step - 1] - net.centre
+            episode.activity[:] = net.net_inputs(episode.prototype)
+            if not (settled[trial, step - 1] and inhibition.inhibit(episode, memory)):
                 break
-            states[step], settled[step] = self.settle(episode)
-
-    def settle(self, episode: Episode) -> tuple[Array, bool]:
-        """From the cue to a fixed point, the first repeat of a state, or the step limit."""
-        order, tie, max_steps = self.dynamics
-        turns = order[:, None] if len(order) else [slice(None)]
-        held = self.cue_weight * np.abs(episode.activity).mean() * episode.cue
-        state, seen = episode.cue.copy(), set()
-        for _ in range(max_steps):
-            seen.add(before := state.tobytes())
-            for units in turns:
-                h = self.weights[units] @ self.sent(state, episode) + held[units]
-                on_tie = tie or np.where(state[units] > 0, 1, -1)
-                state[units] = np.where(h == 0, on_tie, np.sign(h))
-            if state.tobytes() in seen:
-                break
-        return state, state.tobytes() == before
-
-    def sent(self, state: Array, episode: Episode) -> Array:
-        """What the units send. A barred unit is silent, but still listens and takes a sign."""
-        activity = self.inhibition.modulate(state.copy(), episode, self.memory)
-        return np.where(episode.barred, 0.0, activity)
+            states[trial, step], settled[trial, step] = net.settle_again(episode, send)
+    return states, settled

@@ -84,7 +84,7 @@ class _OfCensus(Figure):
     census: str = parameter(default="census", help="the hopfield-census probe")
 
     def check(self, layout: Layout) -> None:
-        census_dims(layout, self.census)
+        census_dims(layout, self.census, "tokens_stable")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:

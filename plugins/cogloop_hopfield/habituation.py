@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import attrs
 import numpy as np
 
 from cogloop import (
@@ -9,14 +10,15 @@ from cogloop import (
     Arrays,
     Episode,
     Inhibition,
+    InputError,
     Model,
+    NoInhibition,
     Variable,
     Variables,
     component,
     parameter,
 )
-from cogloop_hopfield.learner import require_hopfield
-from cogloop_hopfield.measures import fingerprint
+from cogloop_hopfield.attractor_net import AttractorNet
 
 
 @component
@@ -49,12 +51,19 @@ class Habituate(Inhibition):
 
         if self.to == "answer":
             return {}
-        require_hopfield(model.learner)
-        ended = model.responses(tokens, ["state", "settled"])
-        return {"basis": orth(self._distinct(ended["state"][ended["settled"]]).T).T}
+        if not isinstance(net := model.learner, AttractorNet):
+            raise InputError(f"needs a Hopfield net, not {type(net).__name__}")
+        uninhibited = attrs.evolve(model, inhibition=NoInhibition())
+        ended = uninhibited.responses(tokens, ["state", "settled", "answers"])
+        states, answers = ended["state"][ended["settled"]], ended["answers"][ended["settled"], 0]
+        _, first, visits = np.unique(answers, return_index=True, return_counts=True)
+        attractors = states[first[np.argsort(-visits, kind="stable")]] - net.centre(model.arrays)
+        return {"basis": orth(self._distinct(attractors).T).T}
 
     def inhibit(self, episode: Episode, memory: Arrays) -> bool:
         answer = episode.prototype
+        if not answer.any():
+            return False
         familiar = self._projected(answer, episode, memory) @ answer / (answer @ answer)
         return bool(familiar >= self.overlap**2 or np.isclose(familiar, 1))
 
@@ -68,14 +77,14 @@ class Habituate(Inhibition):
         return np.asarray(memory["basis"] @ state @ memory["basis"])
 
     def _distinct(self, states: Array) -> Array:
-        """The most visited of each set of states that overlap, or whose inverses do."""
-        _, first, visits = np.unique(fingerprint(states), return_index=True, return_counts=True)
-        left = states[first[np.argsort(-visits, kind="stable")]].astype(np.float64)
-        kept, units = [], states.shape[1]
+        """The first of each set of states that overlap, or whose inverses do."""
+        kept, left = [], states[states.any(axis=1)].astype(np.float64)
         while len(left):
-            kept.append(left[0].copy())
-            left = left[np.abs(left @ left[0]) / units < self.overlap]
-        return np.reshape(kept, (-1, units))
+            kept.append(first := left[0].copy())
+            left = left[1:]
+            cosines = left @ first / np.sqrt(np.vecdot(left, left) * (first @ first))
+            left = left[np.abs(cosines) < self.overlap]
+        return np.reshape(kept, (-1, states.shape[1]))
 
 
 @component
@@ -92,3 +101,13 @@ class Silence(Inhibition):
         episode.barred[:] = False
         episode.barred[by_stability[: round(self.share * len(by_stability))]] = True
         return not episode.barred.all()
+
+
+@component
+class ShowAgain(Inhibition):
+    """A control: a settling net is shown the token again, with nothing inhibited."""
+
+    acts_on = ("settling",)
+
+    def inhibit(self, episode: Episode, memory: Arrays) -> bool:
+        return True

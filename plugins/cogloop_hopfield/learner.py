@@ -18,14 +18,14 @@ from cogloop import (
     Items,
     Learner,
     Model,
-    NoInhibition,
     Stage,
     Variable,
     Variables,
     component,
-    join,
     parameter,
 )
+from cogloop_hopfield.attractor_net import AttractorNet
+from cogloop_hopfield.episode import episodes
 from cogloop_hopfield.measures import (
     bipolar,
     energy,
@@ -37,28 +37,27 @@ from cogloop_hopfield.measures import (
 if TYPE_CHECKING:
     import xarray as xr
 
-    from cogloop_hopfield.settling import Dynamics, Outcomes
-
 MOST_UNITS = 10_000
 POOL = 64
 """Trials whose net inputs come from one matrix product, when there are many items."""
 TIES = {"on": 1, "off": -1, "keep": 0}
+THERMAL_ONLY = ("thermal_factor", "annealing", "rate", "temperature", "noise")
 
 
 @component
-class Hopfield(Learner):
+class Hopfield(AttractorNet):
     """A recurrent net, with a unit for each feature, that settles into attractors.
 
-    Trained on noisy tokens alone, it forms an attractor at their prototype (Gorman's thesis,
-    chapter 4). Items are -1 and +1, or 0 and 1; states are always -1 and +1.
+    It recalls a few patterns from faulty cues and, trained on many noisy tokens, forms an attractor
+    at their prototype. The rule of Gorman's thesis, chapter 4, is "thermal". Items are -1 and +1,
+    or 0 and 1; states are always -1 and +1.
     """
 
     input_range = InputRange(-1, 1, transform="binarise")
-    attends_to = ("cue", "barred", "settling")
     usual_epochs = 500
 
-    rule: Literal["thermal", "hebbian", "pseudo-inverse"] = parameter(
-        default="thermal", help="the learning rule; the last two need only one epoch"
+    rule: Literal["ridge", "thermal", "hebbian", "pseudo-inverse"] = parameter(
+        default="ridge", help="the learning rule; all but the thermal rule need only one epoch"
     )
     thermal_factor: Literal["sender", "receiver"] = parameter(
         default="sender", help="whose net input damps a change: Appendix B's, or equation 4.3's"
@@ -78,16 +77,10 @@ class Hopfield(Learner):
         default="synchronous", help="units update at once, or in an order drawn once for the net"
     )
     ties: Literal["on", "off", "keep"] = parameter(
-        default="on", help="what a settling unit does when its net input is exactly 0"
-    )
-    max_steps: int = parameter(
-        default=1000, at_least=1, at_most=10**9, help="updates of all units before it gives up"
+        default="keep", help="what a settling unit does when its net input is exactly 0"
     )
     path_steps: int = parameter(
         default=0, at_least=0, at_most=10_000, help="states to keep in the response `path`"
-    )
-    max_answers: int = parameter(
-        default=2, at_least=1, at_most=1000, help="the most answers in an episode"
     )
     cue_weight: float = parameter(
         default=0.0,
@@ -102,8 +95,8 @@ class Hopfield(Learner):
         }
         if self.rule == "thermal":
             state["mistakes"] = Variable(help="tokens not reproduced in the latest epoch")
-        if self.rule == "pseudo-inverse":
-            state["diagonal"] = Variable("receiver", help="the diagonal of the projection")
+        if self.rule in ("ridge", "pseudo-inverse"):
+            state["diagonal"] = Variable("receiver", help="each unit's weight to itself, if used")
         return state
 
     def declare_responses(self) -> Variables:
@@ -141,18 +134,18 @@ class Hopfield(Learner):
         }
 
     def check(self, items: Items) -> None:
-        values = items.values
         items.require_vectors("Hopfield")
-        if values.shape[1] > MOST_UNITS:
-            raise InputError(
-                f"Hopfield takes at most {MOST_UNITS:,} features, not {values.shape[1]:,}"
-            )
-        off = -1 if items.span[0] < 0 else 0
-        if (faulty := (values != 1) & (values != off)).any():
-            raise InputError(
-                f"Hopfield needs values of -1 and 1, or of 0 and 1, but {items.locate(faulty)}; "
-                'recode them with transforms = ["binarise"]'
-            )
+        if (units := items.values.shape[1]) > MOST_UNITS:
+            raise InputError(f"Hopfield takes at most {MOST_UNITS:,} features, not {units:,}")
+        require_binary(items, "Hopfield")
+
+    def check_learning(self, items: Items) -> None:
+        for name in THERMAL_ONLY if self.rule != "thermal" else ():
+            if getattr(self, name) != getattr(Hopfield(), name):
+                raise InputError(
+                    f'has no effect on the {self.rule} rule; set rule = "thermal", or leave it out',
+                    name,
+                )
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         from cogloop_hopfield.rules import GRID
@@ -176,18 +169,7 @@ class Hopfield(Learner):
     def learn(self, state: Arrays, block: Block) -> Arrays:
         if self.rule == "thermal" and block.start == 0:
             state["mistakes"][()] = 0
-        if not block.wanted:
-            self._update(state, block.indices, block)
-            return {}
-        given = []
-        for row in block.indices[:, None]:
-            responses = self._responses(state, bipolar(block.inputs.values[row]), block)
-            given.append({name: responses[name] for name in block.wanted})
-            self._update(state, row, block)
-        return join(given)
-
-    def respond(self, state: Arrays, block: Block) -> Arrays:
-        return self._responses(state, bipolar(block.tokens), block)
+        return super().learn(state, block)
 
     def cooling(self, epoch: int, epochs: int) -> float:
         """The share of the first rate and temperature that is left in an epoch, counted from 0."""
@@ -204,8 +186,11 @@ class Hopfield(Learner):
         tokens = bipolar(block.inputs.values[rows]).astype(np.float64)
         if self.rule == "hebbian":
             rules.hebbian(weights, tokens, self.self_connections)
-        else:
-            rules.pseudo_inverse(weights, state["diagonal"], tokens, self.self_connections)
+        elif self.rule == "pseudo-inverse":
+            rules.least_squares(weights, state["diagonal"], tokens, 0, self.self_connections)
+        elif block.epoch == 0:  # Further epochs would wear the penalty away.
+            penalty = len(weights) / 2
+            rules.least_squares(weights, state["diagonal"], tokens, penalty, self.self_connections)
 
     def _anneal(self, weights: Array, rows: Array, block: Block) -> int:
         from cogloop_hopfield.rules import Heat, Pool, noise_draws, thermal
@@ -230,10 +215,10 @@ class Hopfield(Learner):
             mistakes += thermal(weights, pool, np.arange(len(pool.tokens)), heat, draws[first:])
         return mistakes
 
-    def _responses(self, state: Arrays, tokens: Array, block: Block) -> Arrays:
-        from cogloop_hopfield.settling import Dynamics, settle
+    def _responses(self, state: Arrays, items: Array, block: Block) -> Arrays:
+        from cogloop_hopfield.settling import Dynamics, InhibitedNet, settle
 
-        weights, wanted = state["weights"], block.wanted
+        weights, tokens, wanted = state["weights"], bipolar(items), block.wanted
         order = np.argsort(state["turn"]) if self.settling == "asynchronous" else np.arange(0)
         dynamics = Dynamics(order, TIES[self.ties], self.max_steps)
         path_steps = self.path_steps if wanted & {"path", "path_energy"} else 0
@@ -246,26 +231,14 @@ class Hopfield(Learner):
         }
         responses = {name: measure() for name, measure in costly.items() if name in wanted}
         if wanted & {"answers", "answer_states"}:
-            responses |= self._episodes(weights, dynamics, tokens, ended, block)
+            net = InhibitedNet(weights, dynamics, self.cue_weight)
+            states, settled = episodes(
+                net, block, tokens, ended.state, ended.period == 1, self.max_answers
+            )
+            answers = np.full(settled.shape, -1)
+            answers[settled] = fingerprint(states[settled])
+            responses |= {"answers": answers, "answer_states": states}
         return {**ended._asdict(), "settled": ended.period == 1, **responses}
-
-    def _episodes(
-        self, weights: Array, dynamics: Dynamics, tokens: Array, first: Outcomes, block: Block
-    ) -> Arrays:
-        from cogloop_hopfield.episode import InhibitedNet
-
-        states = np.zeros((len(tokens), self.max_answers, len(weights)), dtype=np.int8)
-        settled = np.zeros(states.shape[:2], dtype=bool)
-        states[:, 0], settled[:, 0] = first.state, first.period == 1
-        # An inhibition that works from a memory has none until the first learning phase ends.
-        ready = block.memory or not block.inhibition.declare_memory()
-        if ready and not isinstance(block.inhibition, NoInhibition):
-            net = InhibitedNet(weights, dynamics, block.inhibition, block.memory, self.cue_weight)
-            for trial, token in enumerate(tokens):
-                net.answer_again(token, states[trial], settled[trial])
-        answers = np.full(settled.shape, -1)
-        answers[settled] = fingerprint(states[settled])
-        return {"answers": answers, "answer_states": states}
 
 
 def settling_path(model: Model, items: Any, steps: int = 50) -> xr.Dataset:
@@ -273,6 +246,15 @@ def settling_path(model: Model, items: Any, steps: int = 50) -> xr.Dataset:
     learner = require_hopfield(model.learner).changed(path_steps=steps)
     energies = ["path_energy"] if "path_energy" in learner.declare_responses() else []
     return attrs.evolve(model, learner=learner).respond(items, "path", *energies)
+
+
+def require_binary(items: Items, who: str) -> None:
+    off = -1 if items.span[0] < 0 else 0
+    if (faulty := (items.values != 1) & (items.values != off)).any():
+        raise InputError(
+            f"{who} needs values of -1 and 1, or of 0 and 1, but {items.locate(faulty)}; "
+            'recode them with transforms = ["binarise"]'
+        )
 
 
 def require_hopfield(learner: Learner) -> Hopfield:

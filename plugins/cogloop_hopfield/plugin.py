@@ -5,12 +5,18 @@ from cogloop import hook
 def cogloop_components() -> dict[str, dict[str, str]]:
     return {
         "stimulus": {"prototypes": "cogloop_hopfield:Prototypes"},
-        "learner": {"hopfield": "cogloop_hopfield:Hopfield"},
+        "learner": {
+            "dense-hopfield": "cogloop_hopfield:DenseHopfield",
+            "hopfield": "cogloop_hopfield:Hopfield",
+        },
         "inhibition": {
             "habituate": "cogloop_hopfield:Habituate",
+            "show-again": "cogloop_hopfield:ShowAgain",
             "silence": "cogloop_hopfield:Silence",
         },
         "probe": {
+            "dense-hopfield-census": "cogloop_hopfield:DenseCensus",
+            "dense-hopfield-levels": "cogloop_hopfield:Levels",
             "hopfield-census": "cogloop_hopfield:Census",
             "hopfield-patterns": "cogloop_hopfield:Patterns",
         },
@@ -20,6 +26,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "hopfield-t-tests": "cogloop_hopfield:RatioTests",
         },
         "figure": {
+            "dense-hopfield-tree": "cogloop_hopfield:Tree",
             "hopfield-patterns": "cogloop_hopfield:TokensAndPrototypes",
             "hopfield-phase-diagram": "cogloop_hopfield:PhaseDiagram",
             "hopfield-profiles": "cogloop_hopfield:Profiles",

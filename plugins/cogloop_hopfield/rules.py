@@ -9,7 +9,7 @@ from cogloop import Array, jit
 from cogloop_basics.kernels import add_rows, find_nonzero
 
 GRID = 2.0**32
-"""Thermal weights are multiples of 1 / GRID. Their sums are then exact in float64, in any order,
+"""Thermal and ridge weights are multiples of 1 / GRID. Their sums are then exact in float64, in any order,
 so net inputs can be found in advance and then adjusted, without changing any result."""
 NORMAL = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 """Equally likely quantiles of the Gaussian. Drawing from them is several times as fast."""
@@ -97,11 +97,23 @@ def hebbian(weights: Array, tokens: Array, self_connections: bool) -> None:
         np.fill_diagonal(weights, 0)
 
 
-def pseudo_inverse(weights: Array, diagonal: Array, tokens: Array, self_connections: bool) -> None:
-    """W = X⁺X, the projection onto the tokens' span, grown by what is new in each token."""
+def least_squares(
+    weights: Array, diagonal: Array, tokens: Array, penalty: float, self_connections: bool
+) -> None:
+    """W = XᵀX (XᵀX + penalty I)⁻¹, grown by what is new in each token.
+
+    With no penalty this is X⁺X, the projection onto the tokens' span. A penalty shrinks the
+    directions that few tokens share, so that their prototype stands out.
+    """
     np.fill_diagonal(weights, diagonal)
     for token in tokens:
         new = token - weights @ token
+        if penalty:
+            step = np.outer(new, new) / (penalty + new @ token)
+            weights += np.rint(step * GRID) / GRID
+            # What rounding leaves of a weight that should be 0 would decide ties.
+            weights[np.abs(weights) < 16 / GRID] = 0
+            continue
         new -= weights @ new  # A second pass removes what rounding left of the span.
         if (size := new @ new) > NEGLIGIBLE:
             weights += np.outer(new, new) / size

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogloop import Array, jit, map_tiles, tight
+from cogloop import Array, Episode, jit, map_tiles, tight
 from cogloop_basics.kernels import copy, find_nonzero
+from cogloop_hopfield.episode import Send
 
 FULL_SCALE = 32767
 LANES = 32
@@ -42,6 +43,34 @@ class Outcomes(NamedTuple):
     period: Array
     steps: Array
     path: Array
+
+
+class InhibitedNet(NamedTuple):
+    """A plain loop for a net whose activity an inhibition shapes into any real numbers."""
+
+    weights: Array
+    dynamics: Dynamics
+    cue_weight: float
+    centre: float = 0.0
+
+    def net_inputs(self, answer: Array) -> Array:
+        return np.asarray(self.weights @ answer)
+
+    def settle_again(self, episode: Episode, send: Send) -> tuple[Array, bool]:
+        """From the cue to a fixed point, the first repeat of a state, or the step limit."""
+        order, tie, max_steps = self.dynamics
+        turns = order[:, None] if len(order) else [slice(None)]
+        held = self.cue_weight * np.abs(episode.activity).mean() * episode.cue
+        state, seen = episode.cue.copy(), set()
+        for _ in range(max_steps):
+            seen.add(before := state.tobytes())
+            for units in turns:
+                h = self.weights[units] @ send(state) + held[units]
+                on_tie = tie or np.where(state[units] > 0, 1, -1)
+                state[units] = np.where(h == 0, on_tie, np.sign(h))
+            if state.tobytes() in seen:
+                break
+        return state, state.tobytes() == before
 
 
 def settle(weights: Array, starts: Array, dynamics: Dynamics, path_steps: int = 0) -> Outcomes:

@@ -20,6 +20,7 @@ NETS = [
     (400, 2, 50, 1, 25, 60),
     (731, 3, 3, 1, None, None),
 ]
+THESIS = Hopfield(rule="thermal", ties="on")
 PLAIN_PROBES, PROBES = 100, 5000
 once = partial(race, turns=1, seconds=0, warm_up=False)
 briefly = partial(race, seconds=0.3)
@@ -41,9 +42,9 @@ def training(plain, sizes, seeds, target):
         tokens = tokens_of(sizes, seed)
         net = plain["Hopfield"](sizes["units"], np.random.default_rng(seed))
         (peer,) = once({"baseline": partial(net.fit, tokens)})
-        (ours,) = briefly({"cogloop": partial(cogloop.train, Hopfield(), tokens, seed=seed)})
+        (ours,) = briefly({"cogloop": partial(cogloop.train, THESIS, tokens, seed=seed)})
         # Either may stop early. A scenario with the same seed repeats the run, and has its length.
-        study = {"stimulus": {"kind": "prototypes", **sizes}, "learner": "hopfield"}
+        study = {"stimulus": {"kind": "prototypes", **sizes}, "learner": THESIS}
         epochs = cogloop.run(study | {"seeds": [seed]})["runs/epochs"].item()
         times.append((ours.seconds / epochs, peer.seconds / peer.answer))
         both = (ours.answer.arrays["weights"], net.w)
@@ -59,7 +60,7 @@ def probing(plain, sizes, seeds, target):
     times, differing = [], 0
     for seed in range(seeds):
         rng = np.random.default_rng(seed)
-        model = cogloop.train(Hopfield(), tokens_of(sizes, seed), seed=seed)
+        model = cogloop.train(THESIS, tokens_of(sizes, seed), seed=seed)
         net = plain["Hopfield"](sizes["units"], rng)
         net.w, starts = model.arrays["weights"], rng.choice([-1.0, 1.0], (PROBES, sizes["units"]))
         (peer,) = once({"baseline": partial(list, map(net.probe, starts[:PLAIN_PROBES]))})

@@ -27,9 +27,17 @@ def test_networks_on_two_seeds(cli):
         assert ratios.values == pytest.approx([0.074, 0.2, 0.425], rel=0.25)
 
 
+def test_the_dense_net_finds_the_animals_categories(real_data):
+    real_data("leuven")
+    trace = cogloop.run("hopfield/dense-animals", settings={"probes.levels.sharpness": [2, 8]})
+    assert [each.verdict for each in cogloop.verdicts(trace)] == ["holds"]
+
+
 @pytest.mark.parametrize("name", ["phase-diagram", "token-noise"])
-def test_the_large_sweeps_run_and_draw(name):
-    settings = {"probes.census.probes": 10, "training.epochs": 3}
+def test_the_large_sweeps_draw_and_a_net_with_no_training_fails_their_first_claim(name):
+    settings = {"probes.census.probes": 10, "training.epochs": 0}
     trace = cogloop.run(f"hopfield/{name}", seeds=1, settings=settings)
-    assert "missing" not in {each.verdict for each in cogloop.verdicts(trace)}
+    verdicts = [each.verdict for each in cogloop.verdicts(trace)]
+    assert verdicts[0] == "differs"
+    assert "missing" not in verdicts
     assert cogloop.draw(trace)

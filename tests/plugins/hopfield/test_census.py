@@ -13,6 +13,7 @@ import cogloop
 from cogloop import Items, Moment
 from cogloop_hopfield import Census, Hopfield, PassMark, Prototypes, RatioClassifier, RatioTests
 from cogloop_hopfield.analyses import thresholds
+from cogloop_hopfield.census import nearest_prototype
 
 
 def census(model, items, **parameters):
@@ -22,7 +23,7 @@ def census(model, items, **parameters):
 
 def test_a_census_equals_a_count_probe_by_probe():
     items = Prototypes(units=61, classes=2, tokens=9).items()
-    model = cogloop.train(Hopfield(), items.values)
+    model = cogloop.train(Hopfield(rule="thermal"), items.values)
     found = census(model, items, probes=3000, tolerance=0.05)
 
     ended = model.respond(np.random.default_rng(0).integers(2, size=(3000, 61), dtype=bool))
@@ -60,6 +61,24 @@ def test_a_prototype_is_within_two_percent(differing, outcome):
     model = cogloop.train(Hopfield(rule="hebbian", settling="asynchronous"), items.values)
     found = census(model, items, probes=50)
     assert found["count"][found["outcome"].index(outcome)] == 50
+
+
+def test_a_state_with_no_feature_on_is_no_sparse_prototype():
+    # Each class has 3 features of 300, and each item one more of its own.
+    values = np.hstack([np.eye(10).repeat(3, axis=1).repeat(4, axis=0), np.eye(40, 270)])
+    items = Items(values, labels={"group": np.arange(10).repeat(4)})
+    model = cogloop.train(Hopfield(rule="hebbian", settling="asynchronous"), values)
+    assert (model.respond(values)["state"] == -1).all()
+    assert census(model, items, probes=50, category="group")["count"] == [0, 0, 50, 0]
+    as_the_thesis = census(model, items, probes=50, category="group", by_features=False)
+    assert as_the_thesis["count"] == [0, 50, 0, 0]
+
+
+@pytest.mark.parametrize(("own", "kept", "matched"), [(5, 5, 1), (5, 3, 1), (4, 2, 0), (0, 0, 0)])
+def test_a_match_has_over_half_of_a_sparse_prototype_s_features(own, kept, matched):
+    state, prototype = (np.where(np.arange(500) < on, 1, -1)[None] for on in (kept, own))
+    for sign in (1, -1):
+        assert nearest_prototype(sign * state, prototype, 0.02).tolist() == [matched - 1]
 
 
 def test_a_net_that_never_settles():
@@ -124,7 +143,7 @@ def test_a_census_on_a_schedule_with_runs_of_unequal_length():
         {
             "seeds": 2,
             "stimulus": {"kind": "prototypes", "units": 30, "tokens": 6},
-            "learner": "hopfield",
+            "learner": {"kind": "hopfield", "rule": "thermal"},
             "probes": {"census": {"kind": "hopfield-census", "probes": 30, "every": 4}},
             "sweep": {"stimulus.units": [30, 45], "stimulus.classes": [1, 2]},
             "analyses": {"passes": "hopfield-pass-mark", "calls": "hopfield-classifier"},
@@ -139,6 +158,8 @@ def test_a_census_on_a_schedule_with_runs_of_unequal_length():
     [
         ({"learner": "dpan", "stimulus": "taxonomy"}, "needs a Hopfield net, not DPAN"),
         ({"probes": {"census": {"kind": "hopfield-census", "category": "x"}}}, "category: unknown"),
+        ({"probes": {"census": {"kind": "hopfield-census", "probes": 10**10}}}, "probes: .*most"),
+        ({"analyses": {"a": {"kind": "hopfield-t-tests", "measure": "support"}}}, "a.measure"),
         ({"analyses": {"a": {"kind": "hopfield-t-tests", "census": "c"}}}, "a.census: unknown"),
         (
             {"analyses": {"a": {"kind": "hopfield-classifier", "learn_from": {"x": 1}}}},

@@ -55,7 +55,7 @@ def test_a_token_gives_its_class_then_its_subclass_and_then_the_episode_ends(tmp
 def test_near_copies_and_inverses_count_as_one_attractor():
     one, other = np.ones(40), np.tile([1, -1], 20)
     near = np.where(np.arange(40) == 7, -1, one)
-    kept = Habituate()._distinct(np.array([near, one, other, -near, one, one, other]))
+    kept = Habituate()._distinct(np.array([one, near, other, -near, one, one, other]))
     assert kept.tolist() == [one.tolist(), other.tolist()]
 
 

@@ -35,7 +35,7 @@ def plain_epoch(w, tokens, rate, temperature, noise, factor, self_connections=Fa
 def test_one_thermal_update_by_hand(factor, to_first):
     # h = (-2, -1, 3) against x = (1, -1, 1): only the first unit is wrong. T = 1 + 1.
     start = np.array([[0, 3, 1], [1, 0, -2], [2, -1, 0]], dtype=float)
-    learner = Hopfield(thermal_factor=factor, noise=0, rate=0.5, temperature=1)
+    learner = Hopfield(rule="thermal", thermal_factor=factor, noise=0, rate=0.5, temperature=1)
     learned = weights_of(learner, [[1, -1, 1]], epochs=1, start={"weights": start})
     start[0, 1:] += [-1, 1] * to_first
     np.testing.assert_allclose(learned, start, atol=1e-9)
@@ -49,7 +49,7 @@ def test_one_thermal_update_by_hand(factor, to_first):
 @pytest.mark.parametrize("count", [70, 150], ids=["one pool", "many pools"])
 def test_training_follows_the_plain_rule(factor, annealing, left, count):
     tokens = patterns(count, 23)
-    learner = Hopfield(thermal_factor=factor, annealing=annealing, noise=0)
+    learner = Hopfield(rule="thermal", thermal_factor=factor, annealing=annealing, noise=0)
     plain = weights_of(learner, tokens, epochs=0).copy()
     assert (plain.min(), plain.max()) == pytest.approx((0, 1), abs=0.01)
     for epoch in range(6):
@@ -84,7 +84,10 @@ def test_noise_has_a_tenth_of_the_units_as_its_deviation():
     weights = 1000 * (1 - np.eye(30))
     weights[0] = np.eye(30)[1] * 3
     model = cogloop.train(
-        Hopfield(rate=1e-9), np.ones((20_000, 30)), epochs=1, start={"weights": weights}
+        Hopfield(rule="thermal", rate=1e-9),
+        np.ones((20_000, 30)),
+        epochs=1,
+        start={"weights": weights},
     )
     assert model.state["mistakes"] / 20_000 == pytest.approx(stats.norm.cdf(-1), abs=0.008)
     drawn = rules.NORMAL[rules.noise_draws(np.random.default_rng(0), 500, 40)]
@@ -100,7 +103,7 @@ def scenario(learner, **probes):
     }
 
 
-@pytest.mark.parametrize("rule", ["thermal", "hebbian", "pseudo-inverse"])
+@pytest.mark.parametrize("rule", ["ridge", "thermal", "hebbian", "pseudo-inverse"])
 @pytest.mark.parametrize(
     "probe",
     [
@@ -114,7 +117,9 @@ def test_block_cuts_and_probes_change_nothing(rule, probe):
 
 
 def test_training_stops_after_a_faultless_epoch():
-    study = scenario({}, faults={"kind": "state", "variable": "mistakes", "every": 1})
+    study = scenario(
+        {"rule": "thermal"}, faults={"kind": "state", "variable": "mistakes", "every": 1}
+    )
     study |= {"stimulus": {"kind": "prototypes", "tokens": 5}, "training": {}}
     mistakes = cogloop.run(study)["faults"]["mistakes"].values[0]
     assert 1 < len(mistakes) < 500
@@ -123,7 +128,9 @@ def test_training_stops_after_a_faultless_epoch():
 
 
 def test_a_trial_s_response_comes_before_its_update():
-    study = scenario({"rule": "hebbian"}, seen={"kind": "trials", "variable": "mismatch"})
+    study = scenario(
+        {"rule": "hebbian", "ties": "on"}, seen={"kind": "trials", "variable": "mismatch"}
+    )
     study["stimulus"] = {"kind": "prototypes", "units": 37, "tokens": 1}
     token = Prototypes(units=37, tokens=1).items().values
     mismatch = cogloop.run(study)["seen"]["mismatch"].values[0]
@@ -136,7 +143,7 @@ def test_200_int8_patterns_do_not_overflow():
     assert weights_of(Hopfield(rule="hebbian"), tokens).tolist() == expected
 
 
-@pytest.mark.parametrize("rule", ["thermal", "hebbian", "pseudo-inverse"])
+@pytest.mark.parametrize("rule", ["ridge", "thermal", "hebbian", "pseudo-inverse"])
 @pytest.mark.parametrize("dtype", [bool, np.uint8, float])
 def test_patterns_of_0_and_1_give_the_same_as_bipolar_ones(rule, dtype):
     tokens, probes = patterns(5, 21), patterns(30, 21, seed=1)
@@ -176,3 +183,64 @@ def test_pseudo_inverse_holds_correlated_tokens_that_hebb_s_rule_merges():
 def test_other_items_are_refused(items, message):
     with pytest.raises(cogloop.InputError, match=message):
         cogloop.train(Hopfield(), items)
+
+
+def cues_with_one_wrong_bit(tokens):
+    units = tokens.shape[1]
+    meant = tokens.repeat(units, axis=0)
+    return meant * np.tile(1 - 2 * np.eye(units, dtype=int), (len(tokens), 1)), meant
+
+
+def drawn(*pictures):
+    return np.array(
+        [[1 if mark in "1#" else -1 for mark in each if mark != " "] for each in pictures]
+    )
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        drawn("1010101010", "0000011111"),
+        drawn("111000", "110110"),
+        drawn(
+            ".###. #...# ##### #...# #...#",
+            "####. #...# ####. #...# ####.",
+            ".#### #.... #.... #.... .####",
+        ),
+    ],
+    ids=["ten bits", "six bits", "letters"],
+)
+def test_the_default_net_mends_any_wrong_bit_in_every_seed(tokens):
+    cues, meant = cues_with_one_wrong_bit(tokens)
+    for seed in range(20):
+        model = cogloop.train(Hopfield(), tokens, seed=seed)
+        assert np.array_equal(model.respond(cues)["state"], meant)
+
+
+@given(st.integers(3, 40), st.integers(3, 40), st.integers(0, 1000))
+def test_so_it_does_for_any_two_patterns_that_leave_no_doubt(same, different, seed):
+    # With fewer than 3 of either, a cue can be as near the other pattern or its inverse.
+    change = np.random.default_rng(seed).permutation(np.repeat([1, -1], [same, different]))
+    tokens = patterns(1, len(change), seed) * np.stack([change**2, change])
+    cues, meant = cues_with_one_wrong_bit(tokens)
+    assert np.array_equal(cogloop.train(Hopfield(), tokens).respond(cues)["state"], meant)
+
+
+def test_the_default_net_forms_prototypes_that_it_never_saw():
+    items = Prototypes(units=200, classes=3, tokens=40, new_tokens=1, shape="independent").items()
+    model = cogloop.train(Hopfield(), items.select("train"))
+    assert np.array_equal(model.respond(items.select("test"))["state"], items.prototypes.values)
+
+
+@given(st.integers(2, 30), st.integers(1, 60), st.integers(1, 3))
+def test_the_ridge_rule_is_its_closed_form_after_any_number_of_epochs(units, count, epochs):
+    tokens = patterns(count, units, seed=count)
+    hebbian = tokens.T @ tokens
+    expected = hebbian @ np.linalg.inv(hebbian + units / 2 * np.eye(units))
+    learned = weights_of(Hopfield(), tokens, epochs=epochs)
+    np.testing.assert_allclose(learned, expected * (1 - np.eye(units)), atol=1e-7)
+
+
+def test_a_setting_of_the_thermal_rule_is_not_silently_ignored():
+    with pytest.raises(cogloop.InputError, match=r'noise: has no effect.*rule = "thermal"'):
+        cogloop.train(Hopfield(noise=0), patterns(2, 9))

@@ -15,7 +15,7 @@ def patterns(count, units, seed=0):
 
 def net(weights, inhibition=None, **parameters):
     return cogloop.train(
-        Hopfield(**parameters),
+        Hopfield(**{"rule": "thermal", "ties": "on"} | parameters),
         np.ones((1, len(weights))),
         epochs=0,
         start={"weights": weights},
@@ -86,7 +86,7 @@ def test_outcomes_are_a_plain_loop_s(kind, units, symmetric, path_share, **param
 @pytest.mark.parametrize(("units", "classes", "probes"), [(100, 1, 40), (100, 2, 20), (400, 2, 5)])
 def test_so_are_those_of_the_thesis_s_nets(units, classes, probes):
     tokens = Prototypes(units=units, classes=classes).items().values
-    model = cogloop.train(Hopfield(max_steps=201), tokens)
+    model = cogloop.train(Hopfield(rule="thermal", max_steps=201), tokens)
     assert_plain(model, model.state["weights"].values, patterns(probes, units))
 
 
@@ -101,13 +101,16 @@ def test_hebbian_outcomes_are_an_integer_loop_s(ties):
 
 
 def test_outcomes_do_not_depend_on_batch_or_threads(monkeypatch):
-    model, starts = cogloop.train(Hopfield(), patterns(20, 53)), patterns(700, 53, seed=1)
+    model, starts = (
+        cogloop.train(Hopfield(rule="thermal"), patterns(20, 53)),
+        patterns(700, 53, seed=1),
+    )
     names = ("state", "settled", "period", "steps", "mismatch", "answers")
     monkeypatch.setenv("COGLOOP_THREADS", "3")
-    whole = model.respond(starts, *names).drop_vars("item")
+    whole = model.respond(starts, *names)
     monkeypatch.setenv("COGLOOP_THREADS", "1")
     for rows in (slice(None, None, -1), slice(255, 258), slice(699, None)):
-        assert model.respond(starts[rows], *names).drop_vars("item").equals(whole.isel(item=rows))
+        assert model.respond(starts[rows], *names).equals(whole.isel(item=rows))
 
 
 def test_two_units_that_inhibit_each_other_cycle_with_period_2():
@@ -143,7 +146,7 @@ def test_energy_falls_along_an_asynchronous_path():
 
 
 def test_asymmetric_weights_have_no_energy():
-    model = cogloop.train(Hopfield(), patterns(3, 9))
+    model = cogloop.train(Hopfield(rule="thermal"), patterns(3, 9))
     assert list(settling_path(model, patterns(1, 9))) == ["path"]
     assert np.isnan(energy(model.state["weights"].values, patterns(2, 9))).all()
 
@@ -157,7 +160,7 @@ def test_answers_number_the_fixed_points():
     assert np.array_equal(answers[:, None] == answers, (states[:, None] == states).all(axis=2))
 
 
-@pytest.mark.parametrize("rule", ["thermal", "hebbian", "pseudo-inverse"])
+@pytest.mark.parametrize("rule", ["ridge", "thermal", "hebbian", "pseudo-inverse"])
 def test_a_saved_net_responds_as_before(rule, tmp_path):
     model = cogloop.train(Hopfield(rule=rule, settling="asynchronous"), patterns(6, 19))
     model.save(tmp_path / "net.nc")

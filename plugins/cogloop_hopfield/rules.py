@@ -9,10 +9,11 @@ from cogloop import Array, jit
 from cogloop_basics.kernels import add_rows, find_nonzero
 
 GRID = 2.0**32
-"""Thermal and ridge weights are multiples of 1 / GRID. Their sums are then exact in float64, in any order,
-so net inputs can be found in advance and then adjusted, without changing any result."""
+"""Thermal and ridge weights are multiples of 1 / GRID. Their sums are then exact in any order, so
+net inputs can be found in advance and then adjusted, without changing any result."""
 NORMAL = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
-"""Equally likely quantiles of the Gaussian. Drawing from them is several times as fast."""
+"""Equally likely quantiles of the Gaussian. With NumPy's own Gaussian draws, the benchmark row
+"an epoch, 100 units, 1 x 50 tokens" would take twice as long."""
 NEGLIGIBLE = 1e-10
 
 

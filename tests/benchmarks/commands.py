@@ -29,7 +29,10 @@ RESPONSES = {"kind": "response"}
 SIMILARITY = {"kind": "similarity", "variable": "activity", "permutations": 99}
 MODELS = {
     "DPAN": {"learner": "dpan", "inhibition": "subtract", "probes": {"end": RESPONSES}},
-    "Hopfield net": {"learner": "hopfield", "probes": {"end": RESPONSES}},
+    "Hopfield net": {
+        "learner": {"kind": "hopfield", "rule": "thermal"},
+        "probes": {"end": RESPONSES},
+    },
     "SOM, with similarity": {"learner": "som", "probes": {"end": SIMILARITY}},
 }
 by_the_clock = partial(race, clock=time.perf_counter)

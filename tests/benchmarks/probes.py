@@ -62,7 +62,7 @@ def cases(options):
         "Hopfield net: mistakes every epoch, weights every 100, and responses at the end",
         partial(overhead, hopfield, {"m": mistakes, "w": weights(every=100), "r": "response"}),
     )
-    small = {"stimulus": "prototypes", "learner": {"kind": "hopfield", "rule": "thermal"}, "training": {"epochs": 50}}
+    small = {"stimulus": "prototypes", "learner": hopfield["learner"], "training": {"epochs": 50}}
     yield (
         "a small Hopfield net: a learning curve, for which it settles on every trial",
         partial(overhead, small, {"curve": curve}, None),

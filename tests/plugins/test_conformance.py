@@ -59,15 +59,22 @@ CASES = {
     ("stimulus", "shepard"): [({}, {"training": {"epochs": 2, "repeats": 2}})],
     ("transform", "divide"): [({"by": 2}, {})],
     ("transform", "single-out"): [({"label": "category"}, {})],
-    ("learner", "dpan"): [({"tau": 0.01, "units": 4}, {"inhibition": "subtract"})],
+    ("learner", "dpan"): [
+        ({"settling": "gradient", "tau": 0.01, "units": 4}, {"inhibition": "subtract"}),
+        ({"drift_window": 3, "drift_limit": 0.1, "units": 4}, {"inhibition": "subtract"}),
+    ],
     ("learner", "som"): [
         (SMALL_SOM, {"inhibition": "subtract"}),
         (SMALL_SOM | {"training": "online", "lattice": "hex"}, {}),
     ],
     ("learner", "hopfield"): [
         ({"rule": rule}, {"inhibition": "subtract"})
-        for rule in ("thermal", "hebbian", "pseudo-inverse")
+        for rule in ("ridge", "thermal", "hebbian", "pseudo-inverse")
     ],
+    ("learner", "dense-hopfield"): [({}, {"inhibition": "habituate"})],
+    ("inhibition", "show-again"): [({}, NET)],
+    ("probe", "dense-hopfield-census"): [(CENSUS, NET | {"learner": "dense-hopfield"})],
+    ("probe", "dense-hopfield-levels"): [({"every": 1}, {"learner": "dense-hopfield"})],
     ("learner", "mlp"): [({"target": "category"}, {})],
     ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
     ("inhibition", "mask"): [({}, {}), ({"power": 2}, SOM), ({}, DOGS)],
@@ -94,6 +101,9 @@ CASES = {
         ({"value": "sample/mismatch", "label": "rating", "by": "kind", "permutations": 9}, RATED)
     ],
     ("analysis", "similarity"): [(PAIRS, {})],
+    ("analysis", "evaluate"): [
+        ({"value": "sample/activity", "ratings": {"path": "apart.npy"}, "resamples": 10}, RATED)
+    ],
     ("analysis", "false-positives"): [(PAIRS | {"shuffles": 5}, {})],
     **{
         ("analysis", f"hopfield-{name}"): [({}, COUNTED)]
@@ -121,6 +131,7 @@ def test_a_built_in_conforms(family, kind, parameters, tables, real_data, tmp_pa
     (tmp_path / "t.csv").write_text("a,b\n0,1\n1,1\n0.5,0\n")
     (tmp_path / "rated.csv").write_text("a,kind,rating\n0,x,3\n1,x,1\n0.4,x,2\n0.1,y,5\n0.9,y,4\n")
     (tmp_path / "t.dat").write_text("2\n0 1\n1 1\n0.5 0\n")
+    np.save("apart.npy", np.random.default_rng(0).random((3, 10)))
     np.savez("t.npz", x=np.random.default_rng(0).random((11, 7, 6, 3)), y=np.arange(11) % 3)
     suite = conformance(registry().load(family, kind)(**parameters), **tables)
     checks = [name for name in vars(suite) if name.startswith("test_")]

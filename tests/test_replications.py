@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 
 import cogloop_scenarios
 from cogloop import Scenario
-from cogloop.registry import registry
-from cogloop.results.replications import as_text
+from cogloop.components.registry import registry
+from cogloop.report.replications import as_text
 from toys import scenario
 
 PAGE = Path(__file__).parents[1] / "docs" / "replications.md"

@@ -3,76 +3,80 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cogloop.arrays import Array, Arrays, Variable, Variables, factorise, join, safe_name
-from cogloop.compiled import EpisodeKernel, jit, tight
-from cogloop.convert import as_items, as_label
+from cogloop.components.hooks import hook
+from cogloop.components.parameters import Component, Spec, component, parameter
+from cogloop.components.plugin_file import register_file
+from cogloop.components.registry import register
+from cogloop.data.convert import as_items, as_label
+from cogloop.data.items import Items
+from cogloop.data.layout import Layout, check_dims, check_selection, find, split_value
+from cogloop.data.names import Where, align, has_label, is_blank, names_along
+from cogloop.data.padding import join
+from cogloop.data.records import TrialRecords
+from cogloop.data.trials import NO_CLASS, Inputs, Stage, Trials
+from cogloop.data.variables import Array, Arrays, Variable, Variables, factorise, safe_name
 from cogloop.errors import (
     CogloopError,
     InputError,
     PluginError,
     RunError,
-    listed,
+    list_names,
     located,
-    unknown,
+    unknown_name,
     unless_damaged,
 )
 from cogloop.fingerprint.files import sha256
-from cogloop.hooks import hook
-from cogloop.interfaces.analysis import (
-    Analysis,
-    Figure,
-    Layout,
-    Objective,
-    Score,
-    check_dims,
-    check_selection,
-    find,
-    split_value,
-)
-from cogloop.interfaces.block import Block, Inputs, Stage, Trial
+from cogloop.interfaces.analysis import Analysis
+from cogloop.interfaces.block import Block, Trial
+from cogloop.interfaces.choice import Choice, sample
+from cogloop.interfaces.episode import EpisodeKernel
+from cogloop.interfaces.figure import Figure
 from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibition, NoInhibition
 from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
-from cogloop.interfaces.probe import Moment, Probe, StoppingRule, Trials
+from cogloop.interfaces.objective import Objective, Score
+from cogloop.interfaces.probe import Moment, Observer, Presented, Probe, ScheduledObserver
 from cogloop.interfaces.stimulus import Stimulus, Transform
-from cogloop.items import Items
-from cogloop.model import Model, load
-from cogloop.names import Where, align, among, is_blank, names_along
-from cogloop.phases import Phase
-from cogloop.plugin_file import register_file
-from cogloop.registry import register
-from cogloop.results.reading import conditions, groups_of, masked, scenario_of, sweep_dims
-from cogloop.results.selection import selected, selection_of
+from cogloop.interfaces.stopping import StoppingRule
+from cogloop.interfaces.trial_source import TrialSource
+from cogloop.machine.jit import jit, tight
+from cogloop.machine.threads import map_tiles, one_blas_thread, thread_count
+from cogloop.machine.trial_loop import compiled
 from cogloop.scenario.document import Scenario
-from cogloop.spec import Component, Spec, component, parameter
-from cogloop.threads import map_tiles, one_blas_thread, thread_count
-from cogloop.training import train
+from cogloop.simulation.model import Model, load
+from cogloop.simulation.phases import Phase
+from cogloop.simulation.simulate import simulate
+from cogloop.simulation.training import train
+from cogloop.trace.reading import conditions, groups_of, masked, scenario_of, sweep_dims
+from cogloop.trace.selection import selected, selection_of
 
 if TYPE_CHECKING:
-    from cogloop.results.report import draw, figures
-    from cogloop.results.verdicts import verdicts
-    from cogloop.running import fit, run
+    from cogloop.api import fit, run
+    from cogloop.report.page import draw, figures
+    from cogloop.report.verdicts import verdicts
 
 __all__ = [
-    "Analysis", "Array", "Arrays", "Block", "CogloopError", "CompiledInhibition", "Component",
-    "Episode", "EpisodeKernel", "Figure", "Inhibition", "InputError", "InputRange", "Inputs",
-    "Items", "Layout", "Learner", "Model", "Moment", "NoInhibition", "Objective", "Phase",
-    "PluginError", "Probe", "RunError", "Scenario", "Score", "Spec", "Stage", "Stimulus",
-    "StoppingRule", "SupervisedLearner", "Transform", "Trial", "Trials", "Variable", "Variables",
-    "Where", "align", "as_label", "is_blank", "names_along", "selected",
-    "among", "as_items", "check_dims", "check_selection", "component", "conditions",
-    "draw", "factorise", "figures", "find", "fit", "groups_of", "hook", "jit", "join", "listed",
-    "load", "located", "map_tiles", "masked", "one_blas_thread", "parameter", "register",
-    "register_file", "run", "safe_name", "scenario_of", "selection_of", "sha256", "split_value",
-    "sweep_dims", "thread_count", "tight", "train", "unknown", "unless_damaged", "verdicts",
+    "NO_CLASS", "Analysis", "Array", "Arrays", "Block", "Choice", "CogloopError",
+    "CompiledInhibition", "Component", "Episode", "EpisodeKernel", "Figure", "Inhibition",
+    "InputError", "InputRange", "Inputs", "Items", "Layout", "Learner", "Model", "Moment",
+    "NoInhibition", "Objective", "Observer", "Phase", "PluginError", "Presented", "Probe",
+    "RunError", "Scenario", "ScheduledObserver", "Score", "Spec", "Stage", "Stimulus",
+    "StoppingRule", "SupervisedLearner", "Transform", "Trial", "TrialRecords", "TrialSource",
+    "Trials", "Variable", "Variables", "Where", "align", "as_items", "as_label", "check_dims",
+    "check_selection", "compiled", "component", "conditions", "draw", "factorise", "figures",
+    "find", "fit", "groups_of", "has_label", "hook", "is_blank", "jit", "join", "list_names",
+    "load", "located", "map_tiles", "masked", "names_along", "one_blas_thread", "parameter",
+    "register", "register_file", "run", "safe_name", "sample", "scenario_of", "selected",
+    "selection_of", "sha256", "simulate", "split_value", "sweep_dims", "thread_count", "tight",
+    "train", "unknown_name", "unless_damaged", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.
 _LAZY = {
-    "run": "running",
-    "fit": "running",
-    "draw": "results.report",
-    "figures": "results.report",
-    "verdicts": "results.verdicts",
+    "run": "api",
+    "fit": "api",
+    "draw": "report.page",
+    "figures": "report.page",
+    "verdicts": "report.verdicts",
 }
 
 if not TYPE_CHECKING:

@@ -54,7 +54,7 @@ def unless_damaged(problem: str, path: Path | str = "") -> Iterator[None]:
         raise InputError(problem, file=str(path)) from error
 
 
-def unknown(what: str, name: object, known: Collection[object]) -> str:
+def unknown_name(what: str, name: object, known: Collection[object]) -> str:
     """Word a name that is not known, with the nearest one that is."""
     names = {str(choice).casefold(): choice for choice in known}
     problem = f"unknown {what} {name!r}"
@@ -62,10 +62,10 @@ def unknown(what: str, name: object, known: Collection[object]) -> str:
         return f"{problem}; there are none"
     if nearest := get_close_matches(str(name).casefold(), names, n=1):
         return f"{problem}; did you mean {names[nearest[0]]!r}?"
-    return f"{problem}; choose from {listed(known)}"
+    return f"{problem}; choose from {list_names(known)}"
 
 
-def listed(names: Collection[object]) -> str:
+def list_names(names: Collection[object]) -> str:
     """Join names for a message, cutting a long list short."""
     shown = [str(name) for name in list(names)[:LISTED_CHOICES]]
     more = len(names) - len(shown)

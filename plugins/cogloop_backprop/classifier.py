@@ -30,6 +30,7 @@ ADAM = {
     "updates": Variable(help="updates so far"),
 }
 VERDICT = {
+    "strengths": Variable("target", help="the classes' probabilities, for a choice rule"),
     "probability": Variable("target", help="of each class"),
     "prediction": Variable(help="the most probable class"),
     "mismatch": Variable(help="1 less the probability of that class"),
@@ -39,6 +40,8 @@ VERDICT = {
 @component
 class Classifier(SupervisedLearner):
     """A network that is a pure function of its weights. TensorFlow holds no state of its own."""
+
+    usual_choice = "luce"
 
     rate: float = parameter(default=0.01, above=0, help="Adam's learning rate")
     batch: int = parameter(

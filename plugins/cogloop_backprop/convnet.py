@@ -30,6 +30,7 @@ class ConvNet(Classifier):
     It needs the extra `tensorflow`.
     """
 
+    takes_vectors = False
     usual_epochs = 5
     input_range = InputRange(0, 1, transform="min-max")
 
@@ -69,10 +70,6 @@ class ConvNet(Classifier):
 
     def usual_responses(self) -> tuple[str, ...]:
         return tuple(VERDICT)
-
-    def check(self, items: Items) -> None:
-        items.require_images("a ConvNet")
-        super().check(items)
 
     def check_learning(self, items: Items) -> None:
         if self._pooled(items.values.shape[1:]) * self.hidden > MOST_WEIGHTS:

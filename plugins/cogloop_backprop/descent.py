@@ -62,6 +62,7 @@ def _answer(network: Classifier, wanted: frozenset[str], state: Tensors, tokens:
 def _responses(layers: Tensors, wanted: frozenset[str]) -> Tensors:
     probability = tf.nn.softmax(layers["logits"])
     verdict = {
+        "strengths": probability,
         "probability": probability,
         "prediction": tf.argmax(layers["logits"], axis=1),
         "mismatch": 1 - tf.reduce_max(probability, axis=1),

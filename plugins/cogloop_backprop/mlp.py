@@ -24,6 +24,7 @@ class MLP(Classifier):
     It needs the extra `tensorflow`.
     """
 
+    takes_images = False
     usual_epochs = 100
 
     hidden: int = parameter(default=3, at_least=1, at_most=100_000, help="hidden units")
@@ -43,10 +44,6 @@ class MLP(Classifier):
         classes = len(items.classes(self.target)[0]) if self.target else 0
         weights = self.hidden * (len(items.features) + 1) + classes * (self.hidden + 1)
         return {"unit": self.hidden, "target": classes, "parameter": weights}
-
-    def check(self, items: Items) -> None:
-        items.require_vectors("MLP")
-        super().check(items)
 
     def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         return {

@@ -1,38 +1,47 @@
 """What any model uses: tables, taxonomies, scaling, `subtract`, and the general probes."""
 
-from cogloop_basics.bars import Bars
-from cogloop_basics.choices import Choices, ErrorRate, Luce, ResponseRule, Softmax
-from cogloop_basics.classics import DotPatterns, Shepard
-from cogloop_basics.confusion import Confusion, ConfusionMatrix
-from cogloop_basics.correlation import Correlation, Scatter
-from cogloop_basics.counterbalance import SingleOut
-from cogloop_basics.curves import Curves
-from cogloop_basics.dots import Dots
-from cogloop_basics.heat_map import HeatMap
-from cogloop_basics.hierarchy import Hierarchy
+from cogloop_basics.analyses.correlation import Correlation, Scatter
+from cogloop_basics.analyses.summary import Summary
+from cogloop_basics.choice_rules import Luce, Softmax
+from cogloop_basics.figures.bars import Bars
+from cogloop_basics.figures.curves import Curves
+from cogloop_basics.figures.dots import Dots
+from cogloop_basics.figures.heat_map import HeatMap
 from cogloop_basics.images.sets import MNIST, Images
-from cogloop_basics.mask import Mask
+from cogloop_basics.inhibitions.mask import Mask
+from cogloop_basics.inhibitions.subtract import Subtract
 from cogloop_basics.objectives import Likelihood, SquaredError, Value
-from cogloop_basics.probes import MeanResponse, Response, State, TrialRecord
-from cogloop_basics.residuals import Residuals
-from cogloop_basics.scaling import Binarise, Divide, Flatten, MinMax, Standardise, UnitLength
-from cogloop_basics.scoring import Accuracy, Agreement
-from cogloop_basics.shapes import Shapes
-from cogloop_basics.stopping import Habituation, Threshold
-from cogloop_basics.subtract import Subtract
-from cogloop_basics.summary import Summary
+from cogloop_basics.probes.choices import Choices, ErrorRate
+from cogloop_basics.probes.confusion import Confusion, ConfusionMatrix
+from cogloop_basics.probes.hierarchy import Hierarchy
+from cogloop_basics.probes.recording import MeanResponse, Response, State, TrialRecord
+from cogloop_basics.probes.residuals import Residuals
+from cogloop_basics.probes.scoring import Accuracy, Agreement
+from cogloop_basics.probes.stopping import Habituation, Threshold
+from cogloop_basics.stimuli.dot_patterns import DotPatterns
+from cogloop_basics.stimuli.leuven import Leuven
+from cogloop_basics.stimuli.shapes import Shapes
+from cogloop_basics.stimuli.shepard import Shepard
+from cogloop_basics.stimuli.taxonomy import Level, Taxonomy
 from cogloop_basics.tables.joining import JoinedLabel
-from cogloop_basics.tables.leuven import Leuven
 from cogloop_basics.tables.reading import TableFormat
 from cogloop_basics.tables.table import Table
-from cogloop_basics.taxonomy import Level, Taxonomy
+from cogloop_basics.tables.trials import TrialTable
+from cogloop_basics.transforms.counterbalance import SingleOut
+from cogloop_basics.transforms.scaling import (
+    Binarise,
+    Divide,
+    Flatten,
+    MinMax,
+    Standardise,
+    UnitLength,
+)
 
 __all__ = [
     "MNIST", "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
     "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "Flatten", "Habituation",
     "HeatMap", "Hierarchy", "Images", "JoinedLabel", "Leuven", "Level", "Likelihood", "Luce",
-    "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "ResponseRule", "Scatter", "Shapes",
-    "Shepard", "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract",
-    "Summary", "Table", "TableFormat", "Taxonomy", "Threshold", "TrialRecord", "UnitLength",
-    "Value",
+    "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "Scatter", "Shapes", "Shepard",
+    "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract", "Summary", "Table",
+    "TableFormat", "Taxonomy", "Threshold", "TrialRecord", "TrialTable", "UnitLength", "Value",
 ]  # fmt: skip

@@ -17,9 +17,9 @@ from cogloop import (
     Objective,
     Score,
     Where,
-    among,
     check_selection,
     component,
+    has_label,
     located,
     parameter,
     safe_name,
@@ -90,7 +90,9 @@ class _AgainstTable(TableFormat, _OnValue):
         for (column, name), each in zip(self.match.items(), labels, strict=True):
             classes, codes = self.data.classes(column)
             with located(f"match.{column}"):
-                rows &= np.array([among(each, wanted, name) for wanted in classes.tolist()])[codes]
+                rows &= np.array([has_label(each, wanted, name) for wanted in classes.tolist()])[
+                    codes
+                ]
         if not rows.any(axis=1).all():
             raise InputError(
                 f"the trace has nothing for row {rows.any(axis=1).argmin() + 1} of {self.path.name}"

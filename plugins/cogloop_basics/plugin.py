@@ -45,7 +45,8 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "correlation": "cogloop_basics:Correlation",
             "summary": "cogloop_basics:Summary",
         },
-        "rule": {"luce": "cogloop_basics:Luce", "softmax": "cogloop_basics:Softmax"},
+        "trials": {"table": "cogloop_basics:TrialTable"},
+        "choice": {"luce": "cogloop_basics:Luce", "softmax": "cogloop_basics:Softmax"},
         "objective": {
             "likelihood": "cogloop_basics:Likelihood",
             "squared-error": "cogloop_basics:SquaredError",

@@ -21,7 +21,7 @@ from cogloop import (
     safe_name,
     scenario_of,
 )
-from cogloop_basics.plotting import COLOURS, literal, panels
+from cogloop_basics.figures.style import COLOURS, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -1,34 +1,27 @@
-"""One step of inhibition, for many tokens at once."""
-
-from collections.abc import Callable
-from typing import Any
+"""The property map's answers. Each joins what is inhibited, so the next is about something else."""
 
 import numpy as np
 
-from cogloop import Array, Block, Episode, EpisodeKernel
-
-
-def what_is_left(block: Block, tokens: Array, prototypes: Array) -> tuple[Array, Array]:
-    """Each token's next cue under the block's inhibition, and whether anything is left in it."""
-    cues, left = np.array(tokens, np.float64, order="C"), np.zeros(len(tokens), dtype=bool)
-    episode = Episode.blank(cues.shape[1], 1)
-    _inhibit_each(block.inhibition, block.memory, np.array(prototypes), episode, cues, left)
-    return cues, left
+from cogloop import Array, Episode, EpisodeKernel, tight
+from cogloop_basics.vector_loops import copy
 
 
 @EpisodeKernel
-def _inhibit_each(
-    inhibit: Callable[..., bool],
-    settings: Any,
-    prototypes: Array,
-    episode: Episode,
-    cues: Array,
-    left: Array,
-) -> None:
-    for item in range(len(cues)):
-        for i in range(cues.shape[1]):
-            episode.token[i] = episode.cue[i] = cues[item, i]
-            episode.prototype[i] = prototypes[item, i]
-        left[item] = inhibit(episode, settings)
-        for i in range(cues.shape[1]):
-            cues[item, i] = episode.cue[i]
+@tight
+def mention(given: tuple[Array, Array, Array], episode: Episode, trial: int, step: int) -> bool:
+    """First the category's prototype, and then the property unit that is nearest to the cue."""
+    prototypes, weights, mentioned = given
+    if step == 0:
+        copy(prototypes[trial], episode.prototype)
+        return len(weights) > 0
+    winner, least = 0, np.inf
+    for unit in range(len(weights)):
+        distance = 0.0
+        for i in range(len(episode.cue)):
+            distance += (episode.cue[i] - weights[unit, i]) ** 2
+        if distance < least:
+            winner, least = unit, distance
+    mentioned[trial, step - 1] = winner
+    for i in range(len(episode.cue)):
+        episode.prototype[i] += weights[winner, i]
+    return True

@@ -24,7 +24,7 @@ from cogloop import (
     safe_name,
     sweep_dims,
 )
-from cogloop_basics.plotting import COLOURS, first_labels, literal, panels
+from cogloop_basics.figures.style import COLOURS, first_labels, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

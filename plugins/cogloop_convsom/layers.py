@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cogloop import Array, Arrays, Component, InputError, component, parameter, unknown
+from cogloop import Array, Arrays, Component, InputError, component, parameter, unknown_name
 
 Tensor: TypeAlias = Any
 
@@ -163,7 +163,7 @@ class Columns(Layer):
             raise InputError("needs at least one column", "columns")
         for name, length in self.lengths.items():
             if name not in self.columns:
-                raise InputError(unknown("column", name, self.columns), "lengths")
+                raise InputError(unknown_name("column", name, self.columns), "lengths")
             if length <= 0:
                 raise InputError(f"must be above 0, not {length:g}", f"lengths.{name}")
 

@@ -1,6 +1,5 @@
 """The ConvSOM's parameters, state and responses."""
 
-import sys
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -25,7 +24,7 @@ from cogloop_convsom.convolution import Convolutional
 from cogloop_convsom.layers import Layer, Pooling
 from cogloop_convsom.maps import LearningLayer
 from cogloop_convsom.network import Ascent, Network, Site, arrange
-from cogloop_convsom.sampling import Lesson, gather
+from cogloop_convsom.sampling import Derived, gather
 from cogloop_convsom.top import Top
 from cogloop_som import CPU, Attention, DistanceActivity, Engine, Responses
 
@@ -35,6 +34,7 @@ VERDICT = {
     "mismatch": Variable(help="mean absolute difference from its weights"),
     "prediction": Variable(help="the class of its strongest label weight"),
     "confidence": Variable(help="that weight"),
+    "strengths": Variable("target", help="its label weights, for a choice rule"),
     "label_weights": Variable("target", help="its weight for each class"),
     "answers": Variable("step", help="the top map's winners under an inhibition, then -1"),
 }
@@ -51,6 +51,8 @@ class ConvSOM(SupervisedLearner):
     """
 
     input_range = InputRange(0, 1, transform="min-max")
+    takes_vectors = False
+    usual_choice = "luce"
     attends_to = ("cue", "gains", "barred")
 
     layers: tuple[Layer, ...] = parameter(
@@ -68,7 +70,6 @@ class ConvSOM(SupervisedLearner):
             raise InputError('must end with a layer of the kind "top", and have no other', "layers")
 
     def check(self, items: Items) -> None:
-        items.require_images("a ConvSOM")
         super().check(items)
         self.engine.check()
 
@@ -139,7 +140,7 @@ class ConvSOM(SupervisedLearner):
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
         stages = (
-            Stage(layer.stage_length(epochs), name, batch=sys.maxsize, shuffled=False)
+            Stage(layer.stage_length(epochs), name, batch="epoch", shuffled=False)
             for name, layer in self.learning_layers.items()
         )
         return tuple(stage for stage in stages if stage.epochs)
@@ -149,11 +150,11 @@ class ConvSOM(SupervisedLearner):
     ) -> Inputs:
         network, layer = self.network(inputs.values.shape[1:]), self.learning_layers[stage.name]
         tokens, rows = gather(network, state, stage.name, layer, inputs.values, rng)
-        return Lesson.of(inputs, self.engine.hold(tokens), rows)
+        return Derived.of(inputs, self.engine.hold(tokens), rows)
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
-        assert isinstance(block.inputs, Lesson)
-        responses = Lesson.responses(block, lambda shown: self.respond(state, shown))
+        assert isinstance(block.inputs, Derived)
+        responses = Derived.responses(block, lambda shown: self.respond(state, shown))
         own = self.network(block.inputs.items.values.shape[1:]).own(state, block.stage.name)
         self.learning_layers[block.stage.name].learn(own, block, self.engine)
         return responses

@@ -1,6 +1,5 @@
 """Inhibition of return on images: the thesis's second hypothesis (section 5.1.3)."""
 
-import sys
 from functools import cached_property
 
 import attrs
@@ -24,11 +23,11 @@ from cogloop import (
     factorise,
     located,
     parameter,
-    unknown,
+    unknown_name,
 )
 from cogloop_convsom.layers import as_vectors
 from cogloop_convsom.learner import ConvSOM
-from cogloop_convsom.sampling import Lesson
+from cogloop_convsom.sampling import Derived
 from cogloop_som import Lattice, Map, Neighbourhood, Schedule, starting_weights
 
 STAGE = "properties"
@@ -49,6 +48,7 @@ class PropertyMap(SupervisedLearner):
     leaves of some of its layers. Its units come to stand for properties.
     """
 
+    usual_choice = "luce"
     attends_to = ("cue",)
 
     classifier: Learner = parameter(default=ConvSOM(), help="the learner that names the category")
@@ -73,13 +73,13 @@ class PropertyMap(SupervisedLearner):
 
     def validate(self) -> None:
         classifier, responses = self.classifier, self.classifier.declare_responses()
-        if not isinstance(classifier, SupervisedLearner) or isinstance(classifier, PropertyMap):
+        if not classifier.takes_labels or isinstance(classifier, PropertyMap):
             raise InputError("must be a learner that is taught a label", "classifier")
-        if classifier.target not in (None, self.target):
+        if classifier.taught_label not in (None, self.target):
             raise InputError("is given to the property map instead", "classifier.target")
         for layer in self.layers or [""]:
             if layer not in responses:
-                raise InputError(unknown("response", layer, responses), "layers")
+                raise InputError(unknown_name("response", layer, responses), "layers")
 
     @cached_property
     def namer(self) -> Learner:
@@ -126,7 +126,7 @@ class PropertyMap(SupervisedLearner):
         }
 
     def stages(self, epochs: int | None, trials: int) -> tuple[Stage, ...]:
-        own = Stage(self.epochs * (epochs != 0), STAGE, batch=sys.maxsize, shuffled=False)
+        own = Stage(self.epochs * (epochs != 0), STAGE, batch="epoch", shuffled=False)
         return (*self.namer.stages(epochs, trials), own)
 
     def stage_inputs(
@@ -135,22 +135,23 @@ class PropertyMap(SupervisedLearner):
         if stage.name != STAGE:
             return self.namer.stage_inputs(state, stage, inputs, rng)
         tokens = self._attended(state, inputs, inputs.values)
-        return Lesson.of(inputs, tokens, np.arange(len(inputs)))
+        return Derived.of(inputs, tokens, np.arange(len(inputs)))
 
     def converged(self, state: Arrays, stage: Stage) -> bool:
         return stage.name != STAGE and self.namer.converged(state, stage)
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
-        responses = Lesson.responses(block, lambda shown: self.respond(state, shown))
+        responses = Derived.responses(block, lambda shown: self.respond(state, shown))
         if block.stage.name != STAGE:
             self.namer.learn(state, attrs.evolve(block, wanted=frozenset()))
             return responses
-        from cogloop_convsom.episode import what_is_left
+        from cogloop_basics.inhibitions.left_over import left_over
 
         categories = state["categories"][block.targets]
         for each in np.unique(categories):
             state["prototypes"][each] = block.tokens[categories == each].mean(axis=0)
-        residuals, left = what_is_left(block, block.tokens, state["prototypes"][categories])
+        prototypes = state["prototypes"][categories]
+        residuals, left = left_over(block.inhibition, block.memory, block.tokens, prototypes)
         if left.any():
             som, residuals = self._map(state), residuals[left]
             if not som.weights.any():
@@ -166,25 +167,20 @@ class PropertyMap(SupervisedLearner):
         return given if theirs == block.wanted else given | self._episodes(state, given, block)
 
     def _episodes(self, state: Arrays, named: Arrays, block: Block) -> Arrays:
-        """Each answer joins what is inhibited, so the next is about something else."""
-        from cogloop_convsom.episode import what_is_left
+        from cogloop_basics.inhibitions.left_over import left_over
+        from cogloop_convsom.episode import mention
 
         # A unit that seldom wins lies between two properties, and stands for neither.
         hits = state["property_hits"]
         units = np.flatnonzero(hits > self.least_share * hits.sum())
-        som = Map(lattice=Lattice(1, len(units)), weights=state["property_weights"][units])
         tokens = self._tokens(named)
         category = state["categories"][named["prediction"]]
         prototypes = state["prototypes"][category]
-        properties = np.full((len(block), self.mentions), -1)
-        residuals, going = what_is_left(block, tokens, prototypes)
-        explained, cues = prototypes, residuals
-        for mention in range(self.mentions if len(units) else 0):
-            winners = som.winners(cues)
-            properties[going, mention] = units[winners[going]]
-            explained = explained + som.weights[winners]
-            cues, left = what_is_left(block, tokens, explained)
-            going &= left
+        mentioned = np.full((len(block), self.mentions), -1)
+        given = prototypes, state["property_weights"][units], mentioned
+        mention(block.inhibition, block.memory, given, tokens, units=1, steps=1 + self.mentions)
+        properties = np.append(units, -1)[mentioned]
+        residuals, _ = left_over(block.inhibition, block.memory, tokens, prototypes)
         values = category, properties, tokens, prototypes, residuals
         return dict(zip(OWN, values, strict=True))
 

@@ -17,7 +17,7 @@ from cogloop import (
     Variable,
     Variables,
     component,
-    unknown,
+    unknown_name,
 )
 from cogloop_convsom.learner import ConvSOM
 from cogloop_convsom.maps import MapLayer
@@ -53,7 +53,7 @@ def of_labels(model: Model) -> Array:
 def of_units(model: Model, name: str) -> Array:
     maps = maps_in(model.learner)
     if name not in maps:
-        raise InputError(unknown("map", name, maps))
+        raise InputError(unknown_name("map", name, maps))
     return _images(model, name, np.eye(maps[name].lattice.units)[..., None, None])
 
 

@@ -11,7 +11,7 @@ from cogloop_convsom.network import Ascent, Network
 
 
 @attrs.frozen(eq=False)
-class Lesson(Inputs):
+class Derived(Inputs):
     """Tokens made from items, such as their patches, which remember those items."""
 
     items: Inputs
@@ -19,16 +19,16 @@ class Lesson(Inputs):
     """The one of `items` that each token comes from."""
 
     @staticmethod
-    def of(items: Inputs, tokens: Array, rows: Array) -> "Lesson":
+    def of(items: Inputs, tokens: Array, rows: Array) -> "Derived":
         derived = attrs.asdict(items.derive(tokens, rows), recurse=False)
-        return Lesson(**derived, items=items, rows=rows)
+        return Derived(**derived, items=items, rows=rows)
 
     @staticmethod
     def responses(block: Block, respond: Callable[[Block], Arrays]) -> Arrays:
         """What a probe wants of each trial. A token's responses are those to its item."""
         if not block.wanted:
             return {}
-        if not isinstance(block.inputs, Lesson):
+        if not isinstance(block.inputs, Derived):
             return respond(block)
         shown, each = np.unique(block.inputs.rows[block.rows], return_inverse=True)
         given = respond(attrs.evolve(block, inputs=block.inputs.items, rows=shown))

@@ -99,7 +99,12 @@ class Top(MapLayer):
         activity = self.up(np, own, features)[:, :, 0, 0]
         weights = (activity[:, None] @ own["label_weights"])[:, 0]
         best, confidence = weights.argmax(axis=1), weights.max(axis=1)
-        return {"label_weights": weights, "prediction": best, "confidence": confidence}
+        return {
+            "strengths": weights * (weights > 0),
+            "label_weights": weights,
+            "prediction": best,
+            "confidence": confidence,
+        }
 
     def evoked_by_labels(self, own: Arrays) -> Array:
         """Its activity for each label alone, over (class, unit): each unit's share of the class."""

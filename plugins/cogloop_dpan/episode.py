@@ -4,13 +4,12 @@ The three layers are the token (the rich property complex), the cue (the dominan
 assembly), and the units (the localist property assembly).
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cogloop import Array, Episode, EpisodeKernel, tight
-from cogloop_basics.kernels import add_rows, copy, find_nonzero
+from cogloop_basics.vector_loops import add_rows, copy, find_nonzero
 from cogloop_dpan.learner import DOMINANT
 
 FIRST_TEST = 6
@@ -30,7 +29,7 @@ class Net(NamedTuple):
     """Room for an input, and for the indices of its features that are on."""
 
 
-class Rule(NamedTuple):
+class Settings(NamedTuple):
     learning: bool
     max_winners: int
     nearest: bool
@@ -101,37 +100,37 @@ def update(weights: Array, token: Array, rate: float) -> float:
 
 
 @tight
-def gradient_is_flat(net: Net, unit: int, change: float, rule: Rule) -> bool:
+def gradient_is_flat(net: Net, unit: int, change: float, settings: Settings) -> bool:
     """The thesis's test: the sizes of the unit's last three updates lie on a line."""
     last, before_last = net.changes[unit, 0], net.changes[unit, 1]
     net.changes[unit, 0], net.changes[unit, 1] = change, last
     return bool(
-        net.wins[unit] >= FIRST_TEST and abs(change - 2 * last + before_last) / 2 <= rule.tau
+        net.wins[unit] >= FIRST_TEST and abs(change - 2 * last + before_last) / 2 <= settings.tau
     )
 
 
 @tight
-def drift_has_ended(net: Net, unit: int, rule: Rule) -> bool:
+def drift_has_ended(net: Net, unit: int, settings: Settings) -> bool:
     """At the end of each window of wins, the weights are about where they were at its start."""
-    if net.rate[unit] == 0 or net.wins[unit] % rule.drift_window:
+    if net.rate[unit] == 0 or net.wins[unit] % settings.drift_window:
         return bool(net.rate[unit] == 0)
-    return difference(net.weights[unit], net.earlier_weights[unit]) <= rule.drift_limit
+    return difference(net.weights[unit], net.earlier_weights[unit]) <= settings.drift_limit
 
 
 @tight
-def learn(net: Net, unit: int, token: Array, rule: Rule) -> bool:
+def learn(net: Net, unit: int, token: Array, settings: Settings) -> bool:
     """Move the winner towards the token, and say whether it has settled, which freezes it."""
     change = 0.0
     if net.rate[unit]:
-        if rule.by_drift and net.wins[unit] % rule.drift_window == 0:
+        if settings.by_drift and net.wins[unit] % settings.drift_window == 0:
             copy(net.weights[unit], net.earlier_weights[unit])
         change = update(net.weights[unit], token, net.rate[unit])
         copy(net.weights[unit], net.by_feature[:, unit])
     net.wins[unit] += 1
     settled = (
-        drift_has_ended(net, unit, rule)
-        if rule.by_drift
-        else gradient_is_flat(net, unit, change, rule)
+        drift_has_ended(net, unit, settings)
+        if settings.by_drift
+        else gradient_is_flat(net, unit, change, settings)
     )
     if settled:
         net.rate[unit] = 0
@@ -139,47 +138,35 @@ def learn(net: Net, unit: int, token: Array, rule: Rule) -> bool:
 
 
 @EpisodeKernel
-def episodes(
-    inhibit: Callable[[Episode, Any], bool],
-    settings: Any,
-    net: Net,
-    rule: Rule,
-    items: Array,
-    rows: Array,
-    episode: Episode,
-    record: Record,
-) -> None:
-    for trial in range(len(rows)):
-        token = items[rows[trial]]
-        copy(token, episode.cue)
-        episode.gains.fill(1)
-        episode.barred.fill(False)
-        for step in range(rule.max_winners):
-            if rule.nearest and step == 0:
-                closeness(net.weights, episode)
-            else:
-                net_input(net, episode)
-            winner = take_all(episode.activity, episode.barred)
-            if winner < 0:
-                break
-            weights = net.weights[winner]
-            if len(record.winner) and step == 0:
-                record.winner[trial] = winner
-            if len(record.answers):
-                record.answers[trial, step] = winner
-            if len(record.mismatch) and step == 0:
-                record.mismatch[trial] = difference(token, weights)
-            if len(record.dominant) and step < 2:
-                for i in range(len(token)):
-                    record.dominant[trial, step, i] = weights[i] > DOMINANT
+@tight
+def episodes(given: tuple[Net, Settings, Record], episode: Episode, trial: int, step: int) -> bool:
+    """One answer. Only a unit that has settled is inhibited."""
+    net, settings, record = given
+    token = episode.token
+    if len(record.residual) and step == 1:
+        copy(episode.cue, record.residual[trial])
+    if step == settings.max_winners:
+        return False
+    if settings.nearest and step == 0:
+        closeness(net.weights, episode)
+    else:
+        net_input(net, episode)
+    winner = take_all(episode.activity, episode.barred)
+    if winner < 0:
+        return False
+    weights = net.weights[winner]
+    if len(record.winner) and step == 0:
+        record.winner[trial] = winner
+    if len(record.answers):
+        record.answers[trial, step] = winner
+    if len(record.mismatch) and step == 0:
+        record.mismatch[trial] = difference(token, weights)
+    if len(record.dominant) and step < 2:
+        for i in range(len(token)):
+            record.dominant[trial, step, i] = weights[i] > DOMINANT
 
-            settled = learn(net, winner, token, rule) if rule.learning else net.rate[winner] == 0
-            if not settled:
-                break
-            copy(token, episode.token)
-            copy(weights, episode.prototype)
-            episode.barred[winner] = True
-            if not inhibit(episode, settings):
-                break
-            if len(record.residual) and step == 0:
-                copy(episode.cue, record.residual[trial])
+    settled = learn(net, winner, token, settings) if settings.learning else net.rate[winner] == 0
+    if settled:
+        copy(weights, episode.prototype)
+        episode.barred[winner] = True
+    return bool(settled)

@@ -21,7 +21,7 @@ from cogloop import (
     masked,
     parameter,
 )
-from cogloop_basics.plotting import COLOURS, drawn_conditions, first_labels, literal, panels
+from cogloop_basics.figures.style import COLOURS, drawn_conditions, first_labels, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

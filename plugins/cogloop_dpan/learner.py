@@ -7,7 +7,6 @@ import numpy as np
 from cogloop import (
     Arrays,
     Block,
-    Episode,
     InputRange,
     Inputs,
     Items,
@@ -32,6 +31,7 @@ class DPAN(Learner):
     and the other units compete for the features that it leaves unexplained.
     """
 
+    takes_images = False
     input_range = InputRange(0, 1, transform="min-max")
     attends_to = ("cue", "gains", "barred")
     usual_epochs = 20
@@ -119,10 +119,6 @@ class DPAN(Learner):
     def _steps(self) -> int:
         return min(self.max_winners or self.units, self.units)
 
-    def check(self, items: Items) -> None:
-        items.require_vectors("DPAN")
-        super().check(items)
-
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         shape = (self.units, inputs.values.shape[1])
         return {
@@ -141,13 +137,12 @@ class DPAN(Learner):
         return self._episodes({k: v.copy() for k, v in state.items()}, block, learning=False)
 
     def _episodes(self, state: Arrays, block: Block, *, learning: bool) -> Arrays:
-        from cogloop_dpan.episode import Net, Record, Rule, episodes
+        from cogloop_dpan.episode import Net, Record, Settings, episodes
 
-        items, rows = block.inputs.values, np.array(block.indices, dtype=np.int64)
+        items, rows = block.inputs.values, block.indices
         if items.dtype != np.float64 or not items.flags.c_contiguous:
-            items, rows = np.ascontiguousarray(block.tokens, np.float64), np.arange(len(rows))
-        items = items.view()
-        items.flags.writeable, features = False, items.shape[1]
+            items, rows = block.tokens, np.arange(len(rows))
+        features = items.shape[1]
         kept = {name: len(rows) * (name in block.wanted) for name in Record._fields}
         record = Record(
             winner=np.zeros(kept["winner"], dtype=np.int32),
@@ -156,7 +151,7 @@ class DPAN(Learner):
             residual=np.zeros((kept["residual"], features)),
             dominant=np.zeros((kept["dominant"], 2, features), dtype=bool),
         )
-        rule = Rule(
+        settings = Settings(
             learning=learning,
             max_winners=self._steps,
             nearest=self.readout == "nearest" and not learning,
@@ -165,8 +160,10 @@ class DPAN(Learner):
             drift_window=self.drift_window,
             drift_limit=self.drift_limit,
         )
-        episode = Episode.blank(features, self.units)
         room: Arrays = {"x": np.zeros(features), "on": np.zeros(features, dtype=np.uint32)}
         net = Net(**state, **room, by_feature=state["weights"].T.copy())
-        episodes(block.inhibition, block.memory, net, rule, items, rows, episode, record)
+        given, steps = (net, settings, record), self._steps + 1  # The last leaves a residual too.
+        episodes(
+            block.inhibition, block.memory, given, items, rows=rows, units=self.units, steps=steps
+        )
         return record._asdict()

@@ -14,8 +14,8 @@ from cogloop import (
     Learner,
     Model,
     Moment,
+    Presented,
     Probe,
-    Trials,
     Variable,
     Variables,
     component,
@@ -43,7 +43,7 @@ class Stages(Probe):
     )
 
     def validate(self) -> None:
-        if self.axis:
+        if self.schedule.axis:
             raise InputError(
                 "watches every trial, so leave out every, every_trials and at, "
                 "and name one phase at most"
@@ -83,12 +83,12 @@ class Stages(Probe):
     def follows(self) -> tuple[str, ...]:
         return ("dominant",)
 
-    def note(self, trials: Trials) -> Arrays:
-        tree, dominant = tree_of(trials.items.prototypes), trials.responses["dominant"]
-        leaf = tree.leaf_of(trials.items)[trials.source]
+    def note(self, presented: Presented) -> Arrays:
+        tree, dominant = tree_of(presented.items.prototypes), presented.responses["dominant"]
+        leaf = tree.leaf_of(presented.items)[presented.source]
         first, second = tree.category(dominant.reshape(-1, dominant.shape[-1])).reshape(-1, 2).T
         stage = stage_of(tree, leaf, first, second)
-        return {"stage": stage, "leaf": leaf.astype(np.int32), "trial": trials.numbers}
+        return {"stage": stage, "leaf": leaf.astype(np.int32), "trial": presented.numbers}
 
     def observe(self, moment: Moment) -> dict[str, Any]:
         tree, model = tree_of(moment.items.prototypes), moment.model

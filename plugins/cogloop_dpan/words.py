@@ -18,7 +18,6 @@ from cogloop import (
     located,
     parameter,
 )
-from cogloop_basics.residuals import left_over
 from cogloop_dpan.naming import has_tree, require_dpan
 from cogloop_dpan.nouns import by_labels, by_prototypes
 
@@ -106,7 +105,12 @@ def _say(
 
 def _lacked(model: Model, items: Items, winners: Array) -> list[str]:
     """What most remains of each prototype when its item is inhibited, if the unit has settled."""
-    residuals, anything_left = left_over(model, model.arrays["weights"][winners], items.values)
+    from cogloop_basics.inhibitions.left_over import left_over
+
+    weights = model.arrays["weights"]
+    residuals, anything_left = left_over(
+        model.inhibition, model.memory, weights[winners], items.values, len(weights)
+    )
     anything_left &= (model.arrays["rate"][winners] == 0) & residuals.any(axis=1)
     strongest = zip(residuals.argmax(axis=1), anything_left, strict=True)
     return [_feature(model, feature) if named else "" for feature, named in strongest]

@@ -23,7 +23,7 @@ from cogloop import (
     masked,
     parameter,
 )
-from cogloop_basics.plotting import allowed
+from cogloop_basics.figures.style import allowed
 from cogloop_hopfield.census import KINDS
 
 if TYPE_CHECKING:

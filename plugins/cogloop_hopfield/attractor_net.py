@@ -9,6 +9,7 @@ from cogloop import Array, Arrays, Block, Learner, component, join, parameter
 class AttractorNet(Learner):
     """A net with a unit for each feature, which answers with the state that it settles in."""
 
+    takes_images = False
     attends_to = ("cue", "barred", "settling")
 
     max_steps: int = parameter(

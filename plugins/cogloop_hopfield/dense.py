@@ -47,6 +47,8 @@ class DenseHopfield(AttractorNet):
     that are measured in different units, or the largest will decide everything.
     """
 
+    grows = ("token",)
+
     sharpness: float | None = parameter(
         default=None,
         above=0,
@@ -81,10 +83,6 @@ class DenseHopfield(AttractorNet):
 
     def sizes(self, items: Items) -> dict[str, int]:
         return {"token": len(items), "step": self.max_answers}
-
-    def check(self, items: Items) -> None:
-        items.require_vectors("DenseHopfield")
-        super().check(items)
 
     def check_learning(self, items: Items) -> None:
         if len(items) > MOST_TOKENS:

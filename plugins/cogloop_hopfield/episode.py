@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cogloop import Array, Block, Episode, NoInhibition
+from cogloop import Array, Block, Episode, EpisodeKernel, NoInhibition
 
 Send = Callable[[Array], Array]
 """From the units' activity to what they send along their connections."""
@@ -37,17 +37,25 @@ def episodes(
     if isinstance(inhibition, NoInhibition) or (inhibition.declare_memory() and not memory):
         return states, settled
 
+    given, centred = (net, block, states, settled), tokens - net.centre
+    _answer(inhibition, memory, given, centred, units=units, steps=max_answers)
+    return states, settled
+
+
+@EpisodeKernel
+def _answer(
+    given: tuple[Settler, Block, Array, Array], episode: Episode, trial: int, step: int
+) -> bool:
+    """The first answer is known already. Only a fixed point is inhibited."""
+    net, block, states, settled = given
+
     def send(activity: Array) -> Array:
         """A barred unit is silent, but still listens."""
-        return np.where(episode.barred, 0.0, inhibition.modulate(activity.copy(), episode, memory))
+        sent = block.inhibition.modulate(activity.copy(), episode, block.memory)
+        return np.where(episode.barred, 0.0, sent)
 
-    for trial, token in enumerate(tokens):
-        episode = Episode.blank(units, units)
-        episode.token[:] = episode.cue[:] = token - net.centre
-        for step in range(1, max_answers):
-            episode.prototype[:] = states[trial, step - 1] - net.centre
-            episode.activity[:] = net.net_inputs(episode.prototype)
-            if not (settled[trial, step - 1] and inhibition.inhibit(episode, memory)):
-                break
-            states[trial, step], settled[trial, step] = net.settle_again(episode, send)
-    return states, settled
+    if step:
+        states[trial, step], settled[trial, step] = net.settle_again(episode, send)
+    episode.prototype[:] = states[trial, step] - net.centre
+    episode.activity[:] = net.net_inputs(episode.prototype)
+    return bool(settled[trial, step])

@@ -22,7 +22,7 @@ from cogloop import (
     safe_name,
     sweep_dims,
 )
-from cogloop_basics.plotting import (
+from cogloop_basics.figures.style import (
     COLOURS,
     MOST_CONDITIONS,
     drawn_conditions,

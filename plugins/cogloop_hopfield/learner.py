@@ -54,6 +54,7 @@ class Hopfield(AttractorNet):
     """
 
     input_range = InputRange(-1, 1, transform="binarise")
+    feature_dims = ("feature", "receiver", "sender")
     usual_epochs = 500
 
     rule: Literal["ridge", "thermal", "hebbian", "pseudo-inverse"] = parameter(
@@ -134,10 +135,10 @@ class Hopfield(AttractorNet):
         }
 
     def check(self, items: Items) -> None:
-        items.require_vectors("Hopfield")
         if (units := items.values.shape[1]) > MOST_UNITS:
             raise InputError(f"Hopfield takes at most {MOST_UNITS:,} features, not {units:,}")
         require_binary(items, "Hopfield")
+        super().check(items)
 
     def check_learning(self, items: Items) -> None:
         for name in THERMAL_ONLY if self.rule != "thermal" else ():
@@ -193,10 +194,10 @@ class Hopfield(AttractorNet):
             rules.least_squares(weights, state["diagonal"], tokens, penalty, self.self_connections)
 
     def _anneal(self, weights: Array, rows: Array, block: Block) -> int:
-        from cogloop_hopfield.rules import Heat, Pool, noise_draws, thermal
+        from cogloop_hopfield.rules import Annealing, Pool, noise_draws, thermal
 
         left, units = self.cooling(block.epoch, block.stage.epochs), len(weights)
-        heat = Heat(
+        annealing = Annealing(
             rate=self.rate * left,
             temperature=self.temperature * left + 1,
             noise=units / 10 if self.noise is None else self.noise,
@@ -208,11 +209,13 @@ class Hopfield(AttractorNet):
         if len(values) <= POOL + units:
             if "pool" not in block.scratch:
                 block.scratch["pool"] = Pool.of(weights, bipolar(values))
-            return thermal(weights, block.scratch["pool"], rows, heat, draws)
+            return thermal(weights, block.scratch["pool"], rows, annealing, draws)
         mistakes = 0
         for first in range(0, len(rows), POOL):
             pool = Pool.of(weights, bipolar(values[rows[first : first + POOL]]))
-            mistakes += thermal(weights, pool, np.arange(len(pool.tokens)), heat, draws[first:])
+            mistakes += thermal(
+                weights, pool, np.arange(len(pool.tokens)), annealing, draws[first:]
+            )
         return mistakes
 
     def _responses(self, state: Arrays, items: Array, block: Block) -> Arrays:

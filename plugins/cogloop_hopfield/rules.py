@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from cogloop import Array, jit
-from cogloop_basics.kernels import add_rows, find_nonzero
+from cogloop_basics.vector_loops import add_rows, find_nonzero
 
 GRID = 2.0**32
 """Thermal and ridge weights are multiples of 1 / GRID. Their sums are then exact in any order, so
@@ -17,7 +17,7 @@ NORMAL = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 NEGLIGIBLE = 1e-10
 
 
-class Heat(NamedTuple):
+class Annealing(NamedTuple):
     """The thermal perceptron rule as it stands in one epoch."""
 
     rate: float
@@ -47,38 +47,40 @@ def noise_draws(rng: np.random.Generator, trials: int, units: int) -> Array:
 
 
 @jit
-def thermal(weights: Array, pool: Pool, rows: Array, heat: Heat, draws: Array) -> int:
+def thermal(weights: Array, pool: Pool, rows: Array, annealing: Annealing, draws: Array) -> int:
     """Learn these rows of the pool in turn (4.1 to 4.3), and count those that the net got wrong."""
     mistakes, h = 0, np.empty(len(weights))
     for trial, row in enumerate(rows):
         x, net_input, wrong = pool.tokens[row], pool.net_inputs[:, row], False
         for i in range(len(x)):
-            h[i] = net_input[i] + heat.noise * NORMAL[draws[trial, i]]
+            h[i] = net_input[i] + annealing.noise * NORMAL[draws[trial, i]]
         for i in range(len(x)):
             wrong |= (h[i] >= 0) != (x[i] > 0)
         if wrong:
             mistakes += 1
-            correct(weights, pool, x, h, heat)
+            correct(weights, pool, x, h, annealing)
     return mistakes
 
 
 @jit
-def correct(weights: Array, pool: Pool, x: Array, h: Array, heat: Heat) -> None:
+def correct(weights: Array, pool: Pool, x: Array, h: Array, annealing: Annealing) -> None:
     """Δw_ij = rate (x_i - y_i) x_j exp(-|h| / T) (4.3), carried into the pool's net inputs.
 
     Where unit i is wrong x_i - y_i is 2 x_i, so the change is an outer product, `to` by `sent`.
     """
     # Once the net has cooled, most senders' steps would round to nothing.
-    farthest = heat.temperature * np.log(8 * heat.rate * GRID) if heat.by_sender else np.inf
+    farthest = (
+        annealing.temperature * np.log(8 * annealing.rate * GRID) if annealing.by_sender else np.inf
+    )
     sent, reach = np.zeros(len(x)), np.zeros(len(pool.tokens))
     found = np.empty(len(x), np.uint32)
     senders = found[: find_nonzero(np.abs(h) < farthest, found)]
     for j in senders:
-        sent[j] = x[j] * step_size(h[j], heat) if heat.by_sender else x[j]
+        sent[j] = x[j] * step_size(h[j], annealing) if annealing.by_sender else x[j]
     add_rows(pool.by_unit, senders, sent, reach)
     for i in found[: find_nonzero((h >= 0) != (x > 0), found)]:
-        to = x[i] if heat.by_sender else x[i] * step_size(h[i], heat)
-        left_out = 0.0 if heat.self_connections else sent[i]
+        to = x[i] if annealing.by_sender else x[i] * step_size(h[i], annealing)
+        left_out = 0.0 if annealing.self_connections else sent[i]
         for j in range(len(x)):
             weights[i, j] += to * sent[j]
         weights[i, i] -= to * left_out
@@ -87,8 +89,10 @@ def correct(weights: Array, pool: Pool, x: Array, h: Array, heat: Heat) -> None:
 
 
 @jit
-def step_size(h: float, heat: Heat) -> float:
-    return float(np.rint(2 * heat.rate * np.exp(-abs(h) / heat.temperature) * GRID) / GRID)
+def step_size(h: float, annealing: Annealing) -> float:
+    return float(
+        np.rint(2 * annealing.rate * np.exp(-abs(h) / annealing.temperature) * GRID) / GRID
+    )
 
 
 def hebbian(weights: Array, tokens: Array, self_connections: bool) -> None:

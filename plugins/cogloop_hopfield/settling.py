@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogloop import Array, Episode, jit, map_tiles, tight
-from cogloop_basics.kernels import copy, find_nonzero
+from cogloop_basics.vector_loops import copy, find_nonzero
 from cogloop_hopfield.episode import Send
 
 FULL_SCALE = 32767

@@ -22,9 +22,9 @@ from cogloop import (
     masked,
     parameter,
     safe_name,
-    unknown,
+    unknown_name,
 )
-from cogloop_basics.plotting import COLOURS, first_labels, literal, panels
+from cogloop_basics.figures.style import COLOURS, first_labels, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -51,7 +51,7 @@ class Tree(Figure):
         recorded = layout[safe_name(self.levels)]
         labels = [name for name, each in recorded.items() if each.dims[-1:] == ("item",)]
         if self.label and safe_name(self.label) not in labels:
-            raise InputError(unknown("label", self.label, labels), "label")
+            raise InputError(unknown_name("label", self.label, labels), "label")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:

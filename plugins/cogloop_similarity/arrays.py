@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cogloop import Array, InputError, Items, align, as_items, listed
+from cogloop import Array, InputError, Items, align, as_items, list_names
 from cogloop_similarity.geometry import Representation, Source, check_size, pair_count
 
 Given: TypeAlias = Literal["euclidean", "cosine", "correlation", "precomputed", "similarities"]
@@ -208,7 +208,9 @@ def _unpaired(data: Any) -> str:
     rows, columns = ([str(name) for name in _names(data, axis) or ()] for axis in (0, 1))
     alone = set(rows) ^ set(columns)
     return (
-        f"; only one side has {listed(sorted(alone))}" if alone and set(rows) & set(columns) else ""
+        f"; only one side has {list_names(sorted(alone))}"
+        if alone and set(rows) & set(columns)
+        else ""
     )
 
 

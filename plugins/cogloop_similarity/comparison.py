@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from cogloop import Arrays, InputError, Spec, component, one_blas_thread, parameter
-from cogloop_basics.permutations import Alternative
+from cogloop_basics.analyses.permutations import Alternative
 from cogloop_similarity.geometry import Representation
 
 Method: TypeAlias = Literal["pearson", "spearman", "kendall", "tau-a", "cka"]

@@ -13,7 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cogloop import InputError, Spec, component, located, one_blas_thread, parameter
-from cogloop_basics.permutations import Alternative
+from cogloop_basics.analyses.permutations import Alternative
 from cogloop_similarity.arrays import MATRIX_DIMS, Given, Named, aligned, flat_name, read
 from cogloop_similarity.comparison import Comparison, Method, Outcome
 from cogloop_similarity.geometry import Undefined

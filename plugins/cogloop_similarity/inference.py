@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from cogloop import Array, map_tiles
-from cogloop_basics.permutations import Alternative, Permutations
+from cogloop_basics.analyses.permutations import Alternative, Permutations
 from cogloop_similarity.compiled.pairs import reorder, shuffle
 from cogloop_similarity.geometry import Representation, Undefined
 from cogloop_similarity.methods import Pearson, defined_cells

@@ -18,7 +18,7 @@ from cogloop import (
     located,
     parameter,
     safe_name,
-    unknown,
+    unknown_name,
 )
 from cogloop_similarity.arrays import (
     MATRIX_DIMS,
@@ -48,7 +48,7 @@ class _GeometryProbe(Probe):
     def _check_variable(self, learner: Learner) -> None:
         known = [INPUT, *learner.declare_responses()]
         if self.variable not in known:
-            raise InputError(unknown("response", self.variable, known), "variable")
+            raise InputError(unknown_name("response", self.variable, known), "variable")
 
 
 @component
@@ -123,7 +123,7 @@ class Similarity(_GeometryProbe, Comparison):
         if self._reference:
             _referred(self._reference, items)
         elif self.against and safe_name(self.against) not in known:
-            raise InputError(unknown("response or label", self.against, known), "against")
+            raise InputError(unknown_name("response or label", self.against, known), "against")
         results = {name: Variable(help=meaning) for name, meaning in self.results.items()}
         return {**results, "reason": REASON}
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cogloop import InputError, Layout, Where, find, located, masked, split_value
-from cogloop_basics.plotting import allowed
+from cogloop_basics.figures.style import allowed
 from cogloop_similarity.arrays import MATRIX_DIMS, Named, condensed, flattened
 from cogloop_similarity.geometry import Distance, Undefined
 

@@ -18,12 +18,12 @@ from cogloop import (
     Probe,
     Variable,
     Variables,
-    among,
     component,
+    has_label,
     located,
     one_blas_thread,
     parameter,
-    unknown,
+    unknown_name,
 )
 from cogloop_som.activity import Activity, posterior
 from cogloop_som.map import Map
@@ -69,7 +69,7 @@ def recall(model: Model, items: Any, *, targets: Any = None, by: Source = "winne
     import xarray as xr
 
     if by not in get_args(Source):
-        raise InputError(unknown("choice", by, get_args(Source)), "by")
+        raise InputError(unknown_name("choice", by, get_args(Source)), "by")
     som, frame = map_of(model), _with_all_features(items, model.features)
     items = model.accept(frame.fillna(0))
     features, classes = len(model.features), len(model.classes)
@@ -123,7 +123,7 @@ class Recall(Probe):
 
     def _known(self, items: Items) -> Array:
         with located("hidden"):
-            return ~among(items.features, self.hidden, "feature")
+            return ~has_label(items.features, self.hidden, "feature")
 
 
 def _activity(model: Model, by: Source) -> Activity | None:
@@ -144,7 +144,7 @@ def _with_all_features(items: Any, features: Array) -> pd.DataFrame:
     if features.dtype.kind != "U" or pd.api.types.is_integer_dtype(frame.columns):
         return frame
     if len(strangers := frame.columns.difference(features.tolist())):
-        raise InputError(unknown("feature", strangers[0], features.tolist()))
+        raise InputError(unknown_name("feature", strangers[0], features.tolist()))
     return frame.reindex(columns=features)
 
 
@@ -152,4 +152,4 @@ def _one_hot(targets: Any, classes: Array, count: int) -> Array:
     targets = np.atleast_1d(targets)
     if targets.shape != (count,):
         raise InputError(f"{count} items need as many, not {len(targets)}")
-    return np.array([among(classes, each, "class") for each in targets.tolist()], dtype=float)
+    return np.array([has_label(classes, each, "class") for each in targets.tolist()], dtype=float)

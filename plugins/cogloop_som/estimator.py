@@ -49,7 +49,7 @@ class SOMEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     rate_end: float = USUAL.rate_end
     distance: str = USUAL.distance
     order: float | None = USUAL.order
-    gains: tuple[float, ...] = USUAL.gains
+    gains: tuple[float, ...] | dict[str, float] = USUAL.gains
     eta: float = USUAL.eta
     engine: Any = "cpu"
     epochs: int | None = None

@@ -16,19 +16,19 @@ from cogloop import (
     InputError,
     Layout,
     Where,
-    among,
     check_dims,
     component,
     conditions,
     factorise,
     find,
     groups_of,
+    has_label,
     located,
     parameter,
     safe_name,
-    unknown,
+    unknown_name,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, allowed, literal, panels
+from cogloop_basics.figures.style import COLOURS, MOST_CONDITIONS, allowed, literal, panels
 from cogloop_som.drawing import Size, paint, panel_size, write
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class Planes(MapFigure):
         dim = str(weights.dims[1])
         weights = weights.dropna(dim, how="all")
         names = weights[dim].values
-        picked = [int(among(names, each, dim).argmax()) for each in self.planes]
+        picked = [int(has_label(names, each, dim).argmax()) for each in self.planes]
         shown = picked or range(min(len(names), MOST_PLANES))
         if not picked and len(names) > MOST_PLANES:
             title = f"{title} (the first {MOST_PLANES} of {len(names)})"
@@ -173,7 +173,7 @@ class Labels(MapFigure):
         group = layout[safe_name(self.map)]
         known = [name for name, each in group.items() if each.coordinate and "item" in each.dims]
         if safe_name(self.label) not in ("item", *known):
-            raise InputError(unknown("label", self.label, known), "label")
+            raise InputError(unknown_name("label", self.label, known), "label")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
@@ -189,7 +189,7 @@ class Labels(MapFigure):
         label = safe_name(self.label)
         for survey in surveys.values():
             if label not in _labels_of(survey):
-                raise InputError(unknown("label", self.label, _labels_of(survey)), "label")
+                raise InputError(unknown_name("label", self.label, _labels_of(survey)), "label")
         values, _ = factorise(np.concatenate([each[label].values for each in surveys.values()]))
         coloured = label != "item" and len(values) <= MOST_COLOURS
         colours = dict(zip(values.tolist(), _palette(len(values)), strict=False))
@@ -224,7 +224,7 @@ KINDS: dict[str, type[MapFigure]] = {
 def plot(survey: xr.Dataset, kind: str = "u-matrix", **settings: Any) -> matplotlib.figure.Figure:
     """Draw what `survey` gives. `settings` are those of the figure `som-KIND`."""
     if kind not in KINDS:
-        raise InputError(unknown("figure", kind, KINDS))
+        raise InputError(unknown_name("figure", kind, KINDS))
     return KINDS[kind](**settings).picture({"": survey})
 
 

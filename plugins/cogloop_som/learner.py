@@ -1,7 +1,7 @@
 """The SOM's parameters, state and responses."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from cogloop import (
     component,
     join,
     parameter,
+    unknown_name,
 )
 from cogloop_som.activity import Activity, DistanceActivity
 from cogloop_som.engine import CPU, Engine
@@ -44,7 +45,9 @@ class SOM(SupervisedLearner):
     token, so that neighbours come to stand for similar things.
     """
 
+    takes_images = False
     needs_target = False
+    usual_choice = "luce"
     takes_missing = True
     # Within this range no cost overflows, at any order.
     input_range = InputRange(-1e25, 1e25, transform="standardise")
@@ -79,11 +82,11 @@ class SOM(SupervisedLearner):
     order: float | None = parameter(
         default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; left out, 1"
     )
-    gains: tuple[float, ...] = parameter(
+    gains: tuple[float, ...] | dict[str, float] = parameter(
         default=(),
         at_least=0,
         at_most=1e12,
-        help="how much each feature counts in the distance; left out, 1",
+        help="how much each feature counts in the distance, in order or by name; left out, 1",
     )
     eta: float = parameter(
         default=0.0,
@@ -107,13 +110,20 @@ class SOM(SupervisedLearner):
             raise InputError(f"must be even for hexagons to wrap round, not {self.rows}", "rows")
         if self.order is not None and self.distance != "minkowski":
             raise InputError('goes with distance = "minkowski"', "order")
-        if self.gains and not any(self.gains):
+        if isinstance(self.gains, tuple) and self.gains and not any(self.gains):
             raise InputError("must not all be 0", "gains")
         if self.sigma_start and self.sigma_end and self.sigma_start < self.sigma_end:
             raise InputError(f"must not be above sigma_start ({self.sigma_start:g})", "sigma_end")
 
+    def for_features(self, features: Array) -> Self:
+        if not isinstance(self.gains, dict):
+            return self
+        names = [str(name) for name in features.tolist()]
+        for name in self.gains.keys() - set(names):
+            raise InputError(unknown_name("feature", name, names), "gains")
+        return self.changed(gains=[self.gains.get(name, 1.0) for name in names])
+
     def check(self, items: Items) -> None:
-        items.require_vectors("a SOM")
         super().check(items)
         self.engine.check()
         features = len(items.features)

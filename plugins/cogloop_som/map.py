@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 import numpy as np
 
-from cogloop import Array, Arrays, Episode, Inhibition, InputError, NoInhibition, one_blas_thread
+from cogloop import Array, Arrays, Inhibition, InputError, NoInhibition, one_blas_thread
 from cogloop_som.engine import CPU, Engine
 from cogloop_som.gaps import blank_rows, split_gaps
 from cogloop_som.lattice import Lattice
@@ -225,7 +225,7 @@ class Map:
         schedule: tuple[Array, ...] = (np.zeros(0),) * 3,
         recording: bool = False,
     ) -> Record:
-        from cogloop_som.trial_loop import Net, Record, Training, episodes
+        from cogloop_som.trial_loop import Net, Record, Room, Training, episodes
 
         self._check(tokens, targets)
         (units, features), metric, lattice = self.weights.shape, self.metric, self.lattice
@@ -242,6 +242,18 @@ class Map:
         net = Net(self.weights, self.label_weights, *measure, *tables, steps)
         classes = np.array(() if targets is None else targets, dtype=np.int64)
         training = Training(classes, float(self.eta), *map(plain, schedule))
-        tokens, episode = plain(np.asarray(tokens, np.float64)), Episode.blank(features, units)
-        episodes(attention.inhibition, attention.memory, net, training, tokens, episode, record)
+        labels = self.label_weights.shape[1]
+        room = Room(
+            np.empty(features), np.zeros(labels * bool(len(classes))), np.full(labels, training.eta)
+        )
+        tokens = plain(np.asarray(tokens, np.float64))
+        given = net, training, record, room, tokens
+        episodes(
+            attention.inhibition,
+            attention.memory,
+            given,
+            tokens,
+            units=units,
+            steps=attention.steps,
+        )
         return record

@@ -24,11 +24,21 @@ DECLARED = {
 DECLARED_WITH_TARGET = {
     "prediction": Variable(help="the class of the winner's strongest label weight"),
     "confidence": Variable(help="that weight"),
+    "strengths": Variable("target", help="the winner's label weights, for a choice rule"),
     "label_weights": Variable("target", help="the winner's weight for each class"),
     "label_reconstruction": Variable("target", help="label weights, averaged by activity"),
 }
 FROM_THE_WINNER = frozenset(
-    {"winner", "distance", "mismatch", "position", "prediction", "confidence", "label_weights"}
+    {
+        "winner",
+        "distance",
+        "mismatch",
+        "position",
+        "prediction",
+        "confidence",
+        "label_weights",
+        "strengths",
+    }
 )
 """The responses for which the winner and its weights are enough."""
 
@@ -70,6 +80,10 @@ class Responses:
     @property
     def position(self) -> Array:
         return self.som.lattice.positions.take(self.winner, axis=0)
+
+    @property
+    def strengths(self) -> Array:
+        return self.label_weights.clip(0)
 
     @property
     def prediction(self) -> Array:

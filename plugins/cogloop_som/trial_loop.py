@@ -1,8 +1,7 @@
 """One token at a time: online learning (5.2), and competitions under an inhibition."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,18 +45,22 @@ class Record(NamedTuple):
     label_weights: Array
 
 
+class Room(NamedTuple):
+    """Arrays to work in. `label` is empty if there are no targets."""
+
+    gains: Array
+    label: Array
+    etas: Array
+
+
 @tight
-def begin(episode: Episode, token: Array, label: Array, targets: Array, trial: int) -> int:
-    """Start an episode, and count the token's gaps."""
+def clear_gaps(episode: Episode, token: Array, step: int) -> int:
+    """Count the token's gaps, and keep NaN out of the first competition."""
     gaps = 0
     for i in range(len(token)):
         gaps += math.isnan(token[i])
+    for i in range(len(token) if gaps and step == 0 else 0):
         episode.token[i] = episode.cue[i] = 0.0 if math.isnan(token[i]) else token[i]
-        episode.gains[i] = 1
-    episode.barred.fill(False)
-    if len(targets):
-        label.fill(0)
-        label[targets[trial]] = 1
     return gaps
 
 
@@ -151,39 +154,30 @@ def copy_row(source: Array, row: int, target: Array) -> None:
 
 
 @EpisodeKernel
+@tight
 def episodes(
-    inhibit: Callable[[Episode, Any], bool],
-    settings: Any,
-    net: Net,
-    training: Training,
-    tokens: Array,
-    episode: Episode,
-    record: Record,
-) -> None:
-    steps, classes = record.answers.shape[1], net.label_weights.shape[1]
-    gains, etas = np.empty(len(net.gains)), np.full(classes, training.eta)
-    label = np.zeros(classes if len(training.targets) else 0)
-    for trial in range(len(tokens)):
-        token = tokens[trial]
-        gaps = begin(episode, token, label, training.targets, trial)
-        if gaps == len(token):
-            continue
-        for step in range(steps):
-            winner = compete(net, episode, token, gains)
-            if winner < 0:
-                break
-            if step == 0 and len(record.prototype):
-                record.winner[trial] = winner
-                copy_row(net.weights, winner, record.prototype[trial])
-                copy_row(net.label_weights, winner, record.label_weights[trial])
-            if training.eta and len(label):
-                winner = compete_with_label(net, episode, label, etas)
-            record.answers[trial, step] = winner
-            copy_row(net.weights, winner, episode.prototype)
-            if len(training.rates):
-                learn(net, winner, token, gaps, label, training, trial)
-            episode.barred[winner] = True
-            if gaps:
-                fill_gaps(episode, token)
-            if step == steps - 1 or not inhibit(episode, settings):
-                break
+    given: tuple[Net, Training, Record, Room, Array], episode: Episode, trial: int, step: int
+) -> bool:
+    """One answer, which learns if there are rates."""
+    net, training, record, (gains, label, etas), tokens = given
+    token = tokens[trial]
+    gaps = clear_gaps(episode, token, step)
+    winner = -1 if gaps == len(token) else compete(net, episode, token, gains)
+    if winner < 0:
+        return False
+    if step == 0 and len(record.prototype):
+        record.winner[trial] = winner
+        copy_row(net.weights, winner, record.prototype[trial])
+        copy_row(net.label_weights, winner, record.label_weights[trial])
+    for each in range(len(label)):
+        label[each] = each == training.targets[trial]
+    if training.eta and len(label):
+        winner = compete_with_label(net, episode, label, etas)
+    record.answers[trial, step] = winner
+    copy_row(net.weights, winner, episode.prototype)
+    if len(training.rates):
+        learn(net, winner, token, gaps, label, training, trial)
+    episode.barred[winner] = True
+    if gaps:
+        fill_gaps(episode, token)
+    return True

@@ -26,7 +26,7 @@ def parts(**subset):
 
 
 def shipped(name):
-    return Plan(cogloop.Scenario.read(name)).conditions[0].experiment.learner
+    return Plan(cogloop.Scenario.read(name)).conditions[0].pairing.agent.learner
 
 
 def convsom(learner, seeds=SEEDS, **subset):

@@ -14,10 +14,11 @@ from PIL import Image
 import cogloop
 from cogloop.cli.execution import replicate_all
 from cogloop.execution.options import Options
+from cogloop.execution.runner import complete
 from cogloop.execution.store import MemoryStore
-from cogloop.execution.sweep import complete
-from cogloop.results import folder, trace
+from cogloop.report import folder
 from cogloop.scenario.plan import Plan
+from cogloop.trace import assembling
 from cogloop_basics import Images, Table
 
 MOST = 12
@@ -79,7 +80,7 @@ def finished(seeds, epochs):
 
 
 def saving(seeds, epochs=4):
-    return partial(trace.write, *finished(seeds, epochs), Path("trace.nc"))
+    return partial(assembling.write, *finished(seeds, epochs), Path("trace.nc"))
 
 
 def opening(seeds):
@@ -88,7 +89,7 @@ def opening(seeds):
 
 
 def reporting(seeds):
-    return partial(folder.write_report, trace.in_memory(*finished(seeds, 4)), Path())
+    return partial(folder.write_report, assembling.in_memory(*finished(seeds, 4)), Path())
 
 
 def fitting(restarts):

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from cogloop.registry import registry
+from cogloop.components.registry import registry
 from cogloop.testing import FAMILIES, conformance
 
 DOGS = {"stimulus": {"kind": "taxonomy", "tokens": 2}, "learner": {"kind": "dpan", "tau": 0.01}}
@@ -75,6 +75,8 @@ CASES = {
     ("inhibition", "show-again"): [({}, NET)],
     ("probe", "dense-hopfield-census"): [(CENSUS, NET | {"learner": "dense-hopfield"})],
     ("probe", "dense-hopfield-levels"): [({"every": 1}, {"learner": "dense-hopfield"})],
+    ("learner", "alcove"): [({"target": "category"}, {})],
+    ("probe", "trial-choices"): [({}, {"learner": {"kind": "alcove", "target": "category"}})],
     ("learner", "mlp"): [({"target": "category"}, {})],
     ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
     ("inhibition", "mask"): [({}, {}), ({"power": 2}, SOM), ({}, DOGS)],
@@ -117,6 +119,7 @@ BUILT_IN = [
     pytest.param(family, kind, *case, id=f"{family} {kind} {number}")
     for (family, kind), (entry, *_) in registry().entries.items()
     if entry.package == "cogloop" and family in FAMILIES
+    if kind != "replayed-choices"  # It needs people's trials, and is tested with them.
     for number, case in enumerate(CASES.get((family, kind), [({}, {})]))
 ]
 

@@ -2,26 +2,33 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich import progress
 
+from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import console, errors, say
-from cogloop.hooks import hook
-from cogloop.registry import registry
+from cogloop.components.hooks import hook
+from cogloop.components.registry import registry
+from cogloop.scenario.plan import Plan
 
 
 class Bars:
     """One for the sweep and, while runs take place in this process, one for the run."""
 
-    def __init__(self, bars: progress.Progress) -> None:
-        self.bars, self.begun = bars, False
+    def __init__(self, bars: progress.Progress, plan: Plan) -> None:
+        self.bars, self.plan, self.begun = bars, plan, False
         self.sweep, self.run = bars.add_task(""), bars.add_task("", total=1, visible=False)
 
     def advance(self, done: int, total: int) -> None:
+        if not self.begun:
+            show_plan(self.plan)
+            self.bars.start()
         if done and not self.begun:
             say(f"  Saved: {done} of {total} distinct runs, which are not run again")
         self.begun = True
-        self.bars.update(self.sweep, completed=done, total=total, description="all runs")
+        doing = "all runs" if done < total else "writing the results"
+        self.bars.update(self.sweep, completed=done, total=total, description=doing)
         self.bars.update(self.run, visible=False)
 
     @hook
@@ -34,8 +41,8 @@ class Bars:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Bars]:
-    with progress.Progress(
+def progress_bars(plan: Plan, out: Path) -> Iterator[Bars]:
+    bars = progress.Progress(
         progress.BarColumn(bar_width=24),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
@@ -44,10 +51,15 @@ def progress_bars() -> Iterator[Bars]:
         transient=True,
         redirect_stdout=console.is_terminal,
         refresh_per_second=5,
-    ) as bars:
-        listener = Bars(bars)
-        registry().manager.register(listener)
-        try:
-            yield listener
-        finally:
-            registry().manager.unregister(listener)
+    )
+    registry().manager.register(listener := Bars(bars, plan))
+    try:
+        yield listener
+    except BaseException:
+        if listener.begun:
+            errors.print(f"Stopped. The finished work is saved in {out}; --resume goes on from it.")
+        raise
+    finally:
+        registry().manager.unregister(listener)
+        if listener.begun:
+            bars.stop()

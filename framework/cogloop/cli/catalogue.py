@@ -11,29 +11,41 @@ from typing import Any
 
 import attrs
 
-from cogloop.arrays import Array, Variables
 from cogloop.cli.console import columns, console, say
-from cogloop.errors import CogloopError, InputError, listed, unknown
-from cogloop.interfaces.analysis import Layout
+from cogloop.components.parameters import describe_type, parameters, to_table
+from cogloop.components.registry import registry
+from cogloop.data.layout import Layout
+from cogloop.data.variables import Array, Variables
+from cogloop.errors import CogloopError, InputError, list_names, unknown_name
+from cogloop.files.storage import in_words
 from cogloop.interfaces.learner import Learner
-from cogloop.phases import Phase
-from cogloop.registry import registry
 from cogloop.scenario.claim import Claim
+from cogloop.scenario.conditions import Override
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.fit import Fit
 from cogloop.scenario.plan import Plan, Study
-from cogloop.spec import describe_type, parameters, to_table
-from cogloop.storage import in_words
+from cogloop.simulation.phases import Phase
 
 TABLES: dict[str, type] = {
     "scenario": Study,
     "training": Phase,
     "phases": Phase,
     "claims": Claim,
+    "overrides": Override,
     "fit": Fit,
 }
 NAMES_AT_AN_END = 5
-FAMILY_ORDER = ("stimulus", "transform", "learner", "inhibition", "probe", "stopping", "analysis")
+FAMILY_ORDER = (
+    "stimulus",
+    "transform",
+    "trials",
+    "learner",
+    "inhibition",
+    "choice",
+    "probe",
+    "stopping",
+    "analysis",
+)
 
 
 def show_installed() -> None:
@@ -79,10 +91,15 @@ def show_kind(kind: str) -> None:
         for family, each in registry().entries
         if each == kind
     }
+    found |= {
+        f"{kind} {each}": registry().load(kind, each)
+        for each in registry().kinds(kind)
+        if kind in ("trials", "choice")
+    }
     found |= {kind: TABLES[kind]} if kind in TABLES else {}
     if not found:
         raise InputError(
-            unknown("kind", kind, [*(each for _, each in registry().entries), *TABLES])
+            unknown_name("kind", kind, [*(each for _, each in registry().entries), *TABLES])
         )
     for title, cls in found.items():
         say(title, style="bold")
@@ -102,7 +119,7 @@ def reference(package: str) -> str:
     own = {key for key, entries in installed.entries.items() if entries[0].package == package}
     if not own:
         packages = {entry.package for entries in installed.entries.values() for entry in entries}
-        raise InputError(unknown("package", package, sorted(packages)))
+        raise InputError(unknown_name("package", package, sorted(packages)))
     lines = ["# Reference", "", f"Made by `cogloop list --reference {package}`."]
     for family in _families():
         classes = {
@@ -140,11 +157,11 @@ def _families() -> list[str]:
 def show_plan(plan: Plan) -> None:
     say(plan.title, style="bold")
     for line, named in list(plan.data.items())[:3]:
-        say(f"  Items: {line}")
+        say(f"  {line}")
         for what, names in named.items():
             say(f"         {what}: {_ends(names)}")
     for axis in plan.axes:
-        say(f"  Sweep: {axis.name} over {listed(axis.levels)}")
+        say(f"  Sweep: {axis.name} over {list_names(axis.levels)}")
     conditions, seeds = len(plan.conditions), len(plan.seeds)
     say(f"  Runs:  {conditions * seeds} (conditions: {conditions}, seeds: {seeds})")
     say(f"  Trace: about {in_words(plan.trace_bytes)}")

@@ -1,7 +1,5 @@
 """The commands. Each imports what it needs, so that `--help` and `list` start quickly."""
 
-import atexit
-import gc
 import io
 import os
 import shlex
@@ -18,17 +16,17 @@ import typer
 from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
 from cogloop.cli.scaffold import Family, write_plugin
-from cogloop.errors import CogloopError, InputError, located, unknown
+from cogloop.components.plugin_file import register_file
+from cogloop.components.registry import registry
+from cogloop.errors import CogloopError, InputError, located, unknown_name
 from cogloop.execution.options import Options
 from cogloop.execution.workers import collect_rarely
-from cogloop.plugin_file import register_file
-from cogloop.registry import registry
-from cogloop.results import folder
-from cogloop.results.naming import default_folder, record_owner
+from cogloop.files.storage import in_words
+from cogloop.report import folder
+from cogloop.report.default_folder import default_folder, record_owner
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.parsing import parse_setting
 from cogloop.scenario.plan import Plan
-from cogloop.storage import in_words
 
 RESULTS = Path("results")
 ALL_SHIPPED = "(the shipped scenarios)"
@@ -219,7 +217,7 @@ def replicate(
     ]
     if not names:
         topics = dict.fromkeys(name.split("/")[0] for name in shipped)
-        raise InputError(unknown("topic", topic, [*topics, *shipped]))
+        raise InputError(unknown_name("topic", topic, [*topics, *shipped]))
     out = out or default_folder(RESULTS / "replication", ALL_SHIPPED, options)
     for name in names:
         folder.refuse_to_replace(out / name, options)
@@ -271,12 +269,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
     collect_rarely()
-    atexit.register(gc.freeze)  # Nor is there any point in a last collection.
     try:
-        if sys.argv[1:] == ["list"]:  # Typer would load Pydantic, only to find no options.
-            _report_broken_plugins()
-            list_installed()
-            sys.exit(0)
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:
         errors.print(f"error: {error}")

@@ -8,38 +8,27 @@ from rich.text import Text
 from cogloop.cli.bars import progress_bars
 from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
+from cogloop.components.registry import registry
 from cogloop.errors import CogloopError
 from cogloop.execution.options import Options
-from cogloop.execution.sweep import complete
-from cogloop.fitting import FITTED, Search, fit_into
-from cogloop.registry import registry
-from cogloop.results import folder
-from cogloop.results.folder import Outcome
-from cogloop.results.reading import runs_of
-from cogloop.results.replications import write_page
-from cogloop.results.report import remarks, save_figures
-from cogloop.results.verdicts import shown, tally
+from cogloop.fitting.old import FITTED, Search, fit_into
+from cogloop.report import folder
+from cogloop.report.folder import Outcome
+from cogloop.report.page import remarks, save_figures
+from cogloop.report.replications import write_page
+from cogloop.report.verdicts import shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
-from cogloop.trace_file import open_trace
+from cogloop.trace.netcdf import open_trace
+from cogloop.trace.reading import runs_of
 
 COLOURS = {"holds": "green", "differs": "yellow", "missing": "red"}
 SHOWN_FAILURES = 5
 
 
 def execute(plan: Plan, out: Path, options: Options) -> Outcome:
-    with folder.claimed(out, plan, options) as store:
-        show_plan(plan)
-        try:
-            with progress_bars() as bars:
-                complete(plan, store, options, bars.advance)
-            with errors.status("Writing the results"):
-                outcome = folder.save(plan, store, out)
-        except BaseException:
-            errors.print(
-                f"Stopped. The finished runs are saved in {out}; --resume goes on from them."
-            )
-            raise
+    with progress_bars(plan, out) as bars:
+        outcome = folder.run_into(out, plan, options, bars.advance)
     with open_trace(out / folder.TRACE, just_written=True) as trace:
         _summarise(trace, outcome, out)
     return outcome

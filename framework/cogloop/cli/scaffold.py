@@ -6,8 +6,8 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
+from cogloop.components.registry import INTERFACE, registry
 from cogloop.errors import InputError
-from cogloop.registry import INTERFACE, registry
 
 
 class Family(StrEnum):

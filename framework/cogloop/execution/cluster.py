@@ -14,7 +14,7 @@ import cloudpickle
 from cogloop.errors import CogloopError, InputError
 from cogloop.execution.job import Checkpoints, Job
 from cogloop.execution.workers import Batch, Workers, run_batch
-from cogloop.item_cache import ItemCache, Loaded
+from cogloop.scenario.data_cache import DataCache, Loaded
 from cogloop.scenario.plan import Plan
 
 try:
@@ -69,14 +69,14 @@ class Cluster(Workers):
 
     def _data(self, job: Job, plan: Plan) -> Any:
         """Items that come from files are read here, and sent once."""
-        stimulus = job.experiment.stimulus
-        if repr(stimulus) not in plan.stimulus_files:
+        experiment = job.pairing.experiment
+        if experiment.data_source not in plan.data_files:
             return None
-        name = repr(stimulus), stimulus.data_seed(job.seed)
+        name = experiment.data_source, experiment.data_seed(job.seed)
         if name not in self.sent:
             self.sent = {key: each for key, each in self.sent.items() if key[0] != name[0]}
             # As a task rather than scattered data, they outlive the workers that hold them.
-            loaded = plan.items.get(stimulus, job.seed)
+            loaded = plan.cache.get(experiment, job.seed)
             self.sent[name] = self.client.submit(pickle.loads, pickle.dumps(loaded), pure=False)
         return self.sent[name]
 
@@ -113,10 +113,10 @@ def _run(
         with suppress(PackageNotFoundError):  # Classes that are in no package travel with the job.
             if (found := version(package)) != wanted:
                 raise CogloopError(f"a Dask worker has {package} {found}, but this has {wanted}")
-    cache, records, seconds = ItemCache(), [], 0.0
+    cache, records, seconds = DataCache(), [], 0.0
     for job, loaded in zip(jobs, data, strict=True):
         if loaded:
-            cache.put(job.experiment.stimulus, job.seed, loaded)
+            cache.put(job.pairing.experiment, job.seed, loaded)
         (record,), took = run_batch([job], cache, relay, threads=1)
         records.append(record)
         seconds += took

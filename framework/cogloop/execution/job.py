@@ -8,15 +8,16 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from cogloop import migration, storage
+from cogloop.components.registry import registry
+from cogloop.data.padding import Recorded
 from cogloop.errors import failure
-from cogloop.item_cache import ItemCache
-from cogloop.items import Items
-from cogloop.loop import Simulation
-from cogloop.packing import pack, unpack
-from cogloop.panel import Panel
-from cogloop.registry import registry
-from cogloop.scenario.experiment import RUNS, Experiment
+from cogloop.files import migration, storage
+from cogloop.files.packing import pack, unpack
+from cogloop.scenario.checking import RUNS
+from cogloop.scenario.data_cache import DataCache
+from cogloop.scenario.experiment import Pairing
+from cogloop.simulation.loop import PhasedRun
+from cogloop.simulation.replay import Replay
 
 log = logging.getLogger("cogloop")
 
@@ -32,7 +33,7 @@ class Job:
     """Stands for all that decides the run's results, input files and versions aside."""
     name: str
     seed: int
-    experiment: Experiment
+    pairing: Pairing
     probes: tuple[str, ...]
     checkpoint: bytes | None = None
     """Where an earlier attempt got to."""
@@ -70,56 +71,61 @@ def key_stem(settings: str, probes: tuple[str, ...]) -> str:
     return hashlib.sha256(repr((settings, probes)).encode()).hexdigest()[:16]
 
 
-def run_job(job: Job, cache: ItemCache, checkpoints: Checkpoints | None) -> Record:
+def run_job(job: Job, cache: DataCache, checkpoints: Checkpoints | None) -> Record:
     """Run one simulation. If it fails, what it had recorded is kept, with the reason."""
     hooks, saver = registry().manager.hook, _Saver(job.key, checkpoints)
-    simulation, reason, inputs = None, "", dict[str, str]()
+    run, reason, inputs = None, "", dict[str, str]()
     hooks.cogloop_run_start(run=job.name)
     try:
-        items, inputs = cache.get(job.experiment.stimulus, job.seed)
-        simulation = _simulation(job, items)
-        simulation.run(saver)
+        items, records, inputs = cache.get(job.pairing.experiment, job.seed)
+        run = job.pairing.run(job.name, job.seed, items, records, job.probes)
+        if isinstance(run, Replay):
+            run.run()
+        else:
+            _restore(run, job.checkpoint)
+            run.run(saver)
     except Exception as error:
         if saver.saving:  # A full disk is no fault of this run, and will not spare the next.
             raise
         log.debug("%s failed", job.name, exc_info=True)
         reason = failure(error)
     hooks.cogloop_run_end(run=job.name, status="failed" if reason else "finished")
-    return attrs.evolve(record_of(job, simulation, reason), inputs=inputs)
+    return attrs.evolve(record_of(job, run, reason), inputs=inputs)
 
 
-def record_of(job: Job, simulation: Simulation | None, reason: str) -> Record:
-    lengths = dict.fromkeys(job.experiment.schedule, (0, 0))
+def record_of(job: Job, run: PhasedRun | Replay | None, reason: str) -> Record:
+    lengths = dict.fromkeys(job.pairing.experiment.all_phases, (0, 0))
     groups = {}
-    if simulation:
-        lengths |= simulation.lengths
-        groups = {name: sampler.panel() for name, sampler in simulation.samplers.items()}
+    if run:
+        lengths |= run.lengths
+        groups = run.results()
     epochs, trials = np.array(list(lengths.values())).T
     summary = {
         "status": "failed" if reason else "finished",
         "reason": reason,
-        "data_seed": job.experiment.stimulus.data_seed(job.seed),
+        "data_seed": job.pairing.experiment.data_seed(job.seed),
         "epochs": epochs.sum(),
         "trials": trials.sum(),
         "phase_epochs": epochs,
         "phase_trials": trials,
         "phase": list(lengths),
     }
-    groups["runs"] = Panel(dict(RUNS), {name: np.array(value) for name, value in summary.items()})
-    parts = {name: panel.to_plain() for name, panel in groups.items() if panel}
+    groups["runs"] = Recorded(
+        dict(RUNS), {name: np.array(value) for name, value in summary.items()}
+    )
+    parts = {name: recorded.to_plain() for name, recorded in groups.items() if recorded}
     return Record(job.key, not reason, pack(parts | {STAMP: storage.stamp("run")}))
 
 
-def _simulation(job: Job, items: Items) -> Simulation:
-    simulation = job.experiment.simulation(job.name, job.seed, items, job.probes)
-    if job.checkpoint:
-        saved = (unpack(job.checkpoint, part) for part in ("model", "progress"))
-        model, progress = migration.checkpoint(*saved)
+def _restore(run: PhasedRun, checkpoint: bytes | None) -> None:
+    if checkpoint:
+        model, progress = migration.checkpoint(
+            *(unpack(checkpoint, n) for n in ("model", "progress"))
+        )
         # An upgraded learner may keep other state. Starting again then costs only time.
-        same_state = model["arrays"].keys() == simulation.model.arrays.keys()
-        if same_state and np.array_equal(model["classes"], simulation.model.classes):
-            simulation.restore(model, progress)
-    return simulation
+        same_state = model["arrays"].keys() == run.model.arrays.keys()
+        if same_state and np.array_equal(model["classes"], run.model.classes):
+            run.restore(model, progress)
 
 
 class _Saver:
@@ -127,11 +133,11 @@ class _Saver:
         self.key, self.checkpoints, self.saving = key, checkpoints, False
         self.last, self.cost = time.monotonic(), 0.0
 
-    def __call__(self, simulation: Simulation) -> None:
+    def __call__(self, run: PhasedRun) -> None:
         began = time.monotonic()
         if not self.checkpoints or began - self.last < max(self.checkpoints.seconds, self.cost):
             return
-        packed = pack({"model": simulation.model.to_plain(), "progress": simulation.progress()})
+        packed = pack({"model": run.model.to_plain(), "progress": run.progress()})
         self.saving = True
         self.checkpoints.save(self.key, packed)
         self.saving = False

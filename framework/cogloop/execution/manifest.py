@@ -8,14 +8,14 @@ from typing import Any, get_type_hints
 
 import attrs
 
-from cogloop import migration, storage
-from cogloop.errors import InputError, listed, unless_damaged
+from cogloop.components.parameters import Origin
+from cogloop.components.registry import registry
+from cogloop.errors import InputError, list_names, unless_damaged
 from cogloop.execution.job import key_stem
+from cogloop.files import migration, storage
 from cogloop.fingerprint.sources import DIGITS
-from cogloop.registry import registry
-from cogloop.scenario.experiment import Experiment
-from cogloop.scenario.plan import Plan, settings_of
-from cogloop.spec import Origin, conform
+from cogloop.scenario.experiment import Pairing
+from cogloop.scenario.plan import Plan
 
 
 @attrs.frozen(kw_only=True)
@@ -44,7 +44,7 @@ class Manifest:
             titles=list(conditions),
             conditions={title: each.settings for title, each in conditions.items()},
             stored_as={},
-            data={title: plan.data_hash(each.experiment) for title, each in conditions.items()},
+            data={title: plan.data_hash(each.pairing) for title, each in conditions.items()},
             inputs=plan.input_hashes(),
             versions=plan.versions | registry().code(plan.classes),
         )
@@ -63,8 +63,8 @@ class Manifest:
             for title, settings in found.conditions.items():
                 if settings not in current:
                     with suppress(InputError):  # Then it is no condition of this plan.
-                        experiment = conform(json.loads(settings), Experiment, origin)
-                        found.conditions[title] = settings_of(experiment, origin)
+                        pairing = Pairing.of(json.loads(settings), origin)
+                        found.conditions[title] = pairing.settings(origin)
                         found.stored_as.setdefault(title, settings)
         return found
 
@@ -76,7 +76,9 @@ class Manifest:
         stems = {}
         for condition in plan.conditions:
             if stored := self.stored_as.get(str(condition)):
-                for probes in set(map(condition.experiment.probes_at, range(len(plan.seeds)))):
+                for probes in set(
+                    map(condition.pairing.experiment.probes_at, range(len(plan.seeds)))
+                ):
                     stems[key_stem(condition.settings, probes)] = key_stem(stored, probes)
         return stems
 
@@ -105,10 +107,10 @@ class Manifest:
         if seeds := sorted(set(self.seeds) - set(now.seeds)):
             counted = self.seeds == list(range(len(self.seeds)))
             earlier = f" of the earlier --seeds {len(self.seeds)}" if counted else ""
-            return f"the seeds {listed(seeds)}{earlier}"
+            return f"the seeds {list_names(seeds)}{earlier}"
         kept = set(now.conditions.values())
         titles = [title for title in self.titles if self.conditions[title] not in kept]
-        return f"the conditions {listed(titles)}" if titles else None
+        return f"the conditions {list_names(titles)}" if titles else None
 
     def extended(self, now: "Manifest") -> "Manifest":
         versions = now.versions | self.versions

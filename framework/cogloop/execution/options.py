@@ -1,7 +1,7 @@
 """How a sweep is run."""
 
+from cogloop.components.parameters import Spec, component, parameter
 from cogloop.errors import InputError
-from cogloop.spec import Spec, component, parameter
 
 
 @component

@@ -10,10 +10,10 @@ import psutil
 
 from cogloop.execution.job import Checkpoints, Job
 from cogloop.execution.workers import Batch, Workers, collect_rarely, run_batch
-from cogloop.item_cache import ItemCache
-from cogloop.quotas import memory_quota
+from cogloop.machine.quotas import memory_quota
+from cogloop.machine.threads import thread_count
+from cogloop.scenario.data_cache import DataCache
 from cogloop.scenario.plan import Plan
-from cogloop.threads import thread_count
 
 THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
@@ -23,7 +23,7 @@ THREAD_SETTINGS = (
     "NUMBA_NUM_THREADS",
 )
 
-_items = ItemCache()
+_items = DataCache()
 
 
 class Processes(Workers):

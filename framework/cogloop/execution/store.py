@@ -5,15 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cogloop import migration, storage
+from cogloop.data.padding import Recorded
 from cogloop.errors import InputError
 from cogloop.execution.job import STAMP, Job, Record
 from cogloop.execution.manifest import Manifest
 from cogloop.execution.options import Options
-from cogloop.interfaces.learner import SupervisedLearner
-from cogloop.item_cache import ItemCache
-from cogloop.packing import is_intact, pack, unpack, unpack_all
-from cogloop.panel import Panel
+from cogloop.files import migration, storage
+from cogloop.files.packing import is_intact, pack, unpack, unpack_all
+from cogloop.scenario.data_cache import DataCache
 from cogloop.scenario.plan import Plan
 
 log = logging.getLogger("cogloop")
@@ -33,11 +32,11 @@ class MemoryStore:
     def source(self, key: str) -> Path | bytes:
         return self.records[key]
 
-    def panel(self, key: str, group: str) -> Panel | None:
+    def recorded(self, key: str, group: str) -> Recorded | None:
         plain = unpack(self.source(key), group)
-        return plain and Panel.from_plain(plain)
+        return plain and Recorded.from_plain(plain)
 
-    def has(self, job: Job, items: ItemCache) -> bool:
+    def has(self, job: Job, cache: DataCache) -> bool:
         """Whether this run has finished. One that failed is worth another try."""
         return False
 
@@ -64,15 +63,14 @@ class FolderStore(MemoryStore):
         finished = self._path(key, FINISHED)
         return finished if finished.exists() else self._path(key, FAILED)
 
-    def has(self, job: Job, items: ItemCache) -> bool:
+    def has(self, job: Job, cache: DataCache) -> bool:
         """A run from an earlier release is brought up to date on the way."""
         if not is_intact(path := self._path(job.key, FINISHED), "runs"):
             return False
         if not migration.is_current(unpack(path, STAMP)):
-            learner, classes = job.experiment.learner, np.arange(0)
-            if isinstance(learner, SupervisedLearner) and learner.target:
-                shown = items.get(job.experiment.stimulus, job.seed).items
-                classes, _ = shown.classes(learner.target)
+            target, classes = job.pairing.agent.learner.taught_label, np.arange(0)
+            if target:
+                classes, _ = cache.get(job.pairing.experiment, job.seed).items.classes(target)
             groups = migration.run(unpack_all(path), classes)
             _write(path, pack(groups | {STAMP: storage.stamp("run")}))
         return True

@@ -10,12 +10,12 @@ from pkgutil import resolve_name
 
 import attrs
 
+from cogloop.components.registry import registry
 from cogloop.errors import CogloopError
 from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job, trials_done
-from cogloop.item_cache import ItemCache
-from cogloop.registry import registry
+from cogloop.machine.threads import limited_threads
+from cogloop.scenario.data_cache import DataCache
 from cogloop.scenario.plan import Plan
-from cogloop.threads import limited_threads
 
 BATCH_SECONDS = 0.25
 """Short runs travel in batches about this long, so that sending them costs little."""
@@ -121,7 +121,7 @@ def _require_same_code(wanted: dict[str, str]) -> None:
 
 
 def run_batch(
-    jobs: list[Job], cache: ItemCache, checkpoints: Checkpoints | None, threads: int
+    jobs: list[Job], cache: DataCache, checkpoints: Checkpoints | None, threads: int
 ) -> Batch:
     _require_same_code(jobs[0].code)
     began = time.monotonic()

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cogloop.arrays import Array, Arrays, Variables
-from cogloop.spec import Component, component
+from cogloop.components.parameters import Component, component
+from cogloop.data.variables import Array, Arrays, Variables
 
 if TYPE_CHECKING:
-    from cogloop.model import Model
+    from cogloop.simulation.model import Model
 
-Channel: TypeAlias = Literal["cue", "gains", "barred", "settling"]
+Channel: TypeAlias = str
+"""What an inhibition changes: "cue", "gains", "barred", or a channel of some learner's own."""
 
 
 class Episode(NamedTuple):
@@ -56,7 +57,7 @@ class Inhibition(Component, ABC):
         """Write what the next competition sees, and say whether anything is left to attend to."""
 
     def modulate(self, activity: Array, episode: Episode, memory: Arrays) -> Array:
-        """Transform the activity at each step of the next settling (the channel "settling")."""
+        """Transform the activity at each step, for a learner that reaches its answer in steps."""
         return activity
 
     def declare_memory(self) -> Variables:

@@ -3,16 +3,20 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from cogloop.arrays import Arrays, Variables
-from cogloop.errors import InputError, PluginError, listed
-from cogloop.interfaces.block import Block, Inputs, Stage, Trial
+from cogloop.components.parameters import Component, component, parameter
+from cogloop.data.items import Items
+from cogloop.data.trials import NO_CLASS, Inputs, Stage, Trials
+from cogloop.data.variables import Array, Arrays, Variables
+from cogloop.errors import InputError, PluginError, list_names
+from cogloop.interfaces.block import Block, Trial
+from cogloop.interfaces.by_trial import in_loop, in_python
 from cogloop.interfaces.inhibition import Channel, Inhibition
-from cogloop.items import Items
-from cogloop.spec import Component, component, parameter
+from cogloop.machine.trial_loop import TrialLoop, is_compiled
 
 
 class InputRange(NamedTuple):
@@ -25,21 +29,35 @@ class InputRange(NamedTuple):
 
 @component
 class Learner(Component, ABC):
-    """Makes a state, learns from blocks of trials, and responds to items.
+    """Makes a state, learns from trials, and responds to items.
 
-    Write `trial` for one trial at a time, or `learn` and `respond` for whole blocks.
+    Write `trial` for one trial at a time, or `learn` and `respond` for whole blocks. The class
+    attributes declare what it can take.
     """
 
     family = "learner"
     input_range: ClassVar[InputRange] = InputRange()
-    attends_to: ClassVar[tuple[Channel, ...]] = ()
-    """The channels through which an inhibition can act on it."""
+    takes_vectors: ClassVar[bool] = True
+    takes_images: ClassVar[bool] = True
     takes_missing: ClassVar[bool] = False
     """Whether an item may lack some features, whose values are then NaN."""
+    takes_labels: ClassVar[bool] = False
+    """Whether it has the parameter `target`, which names the label that it is taught."""
+    needs_target: ClassVar[bool] = False
+    needs_feedback: ClassVar[bool] = True
+    """Whether, once it has a target, it learns only on trials with feedback."""
+    attends_to: ClassVar[tuple[Channel, ...]] = ()
+    """The channels through which an inhibition can act on it."""
+    random: ClassVar[bool] = True
+    """Whether it draws random numbers. If not, a fit needs only one seed for a given sequence."""
+    grows: ClassVar[tuple[str, ...]] = ()
+    """The dimensions that may lengthen as it learns, such as its clusters."""
     feature_dims: ClassVar[tuple[str, ...]] = ("feature",)
     """The dimensions of its arrays that have a place for each feature."""
     usual_epochs: ClassVar[int] = 10
     """The length of a learning phase that does not give its own."""
+    usual_choice: ClassVar[str] = "softmax"
+    """The kind of choice rule that suits its `strengths`."""
 
     @abstractmethod
     def declare_state(self) -> Variables:
@@ -63,11 +81,11 @@ class Learner(Component, ABC):
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
         """Change the state, and give each trial's responses from before its update."""
-        return self._trial_by_trial(state, block, learning=True)
+        return self._by_trial(state, block, self.learns_on(block))
 
     def respond(self, state: Arrays, block: Block) -> Arrays:
         """Give each trial's responses. The state is read-only."""
-        return self._trial_by_trial(state, block, learning=False)
+        return self._by_trial(dict(state), block, np.zeros(len(block), dtype=bool))
 
     def sizes(self, items: Items) -> Mapping[str, int]:
         """The lengths of its own dimensions, from which a trace's size is estimated."""
@@ -90,22 +108,30 @@ class Learner(Component, ABC):
         """Whether the model's own rule ends the stage, asked after each epoch."""
         return False
 
+    def for_features(self, features: Array) -> Self:
+        """The same learner, with any values that are given by feature name put in this order."""
+        return self
+
     def check(self, items: Items) -> None:
         """Raise InputError for items that it cannot take."""
+        name = type(self).__name__
+        if not self.takes_images:
+            items.require_vectors(name)
+        if not self.takes_vectors:
+            items.require_images(name)
         if not items.complete and not self.takes_missing:
             raise InputError(
-                f"{type(self).__name__} cannot take missing values, but "
-                f"{items.locate(np.isnan(items.values))}; drop such items, as a table does with "
-                'missing = "drop"'
+                f"{name} cannot take missing values, but {items.locate(np.isnan(items.values))}; "
+                'drop such items, as a table does with missing = "drop"'
             )
         low, high, transform = self.input_range
         if items.span[0] < low or items.span[1] > high:
             cell = items.locate((items.values < low) | (items.values > high))
             remedy = f'; scale them with transforms = ["{transform}"]' if transform else ""
             remedy = "; check that value, and the transforms" if items.untransformed else remedy
-            raise InputError(
-                f"{type(self).__name__} needs values from {low:g} to {high:g}, but {cell}{remedy}"
-            )
+            raise InputError(f"{name} needs values from {low:g} to {high:g}, but {cell}{remedy}")
+        if self.needs_target and self.taught_label is None:
+            raise InputError(f"{name} needs a target: the label that it is taught")
 
     def check_learning(self, items: Items) -> None:
         """Raise InputError, under a parameter's key, if it could not learn from these items."""
@@ -113,33 +139,46 @@ class Learner(Component, ABC):
     def check_pairing(self, inhibition: Inhibition) -> None:
         if unheard := [each for each in inhibition.acts_on if each not in self.attends_to]:
             raise InputError(
-                f"{type(inhibition).__name__} acts on {listed(unheard)}, but "
-                f"{type(self).__name__} attends to {listed(self.attends_to) or 'no inhibition'}"
+                f"{type(inhibition).__name__} acts on {list_names(unheard)}, but "
+                f"{type(self).__name__} attends to {list_names(self.attends_to) or 'no inhibition'}"
             )
 
-    def _trial_by_trial(self, state: Arrays, block: Block, *, learning: bool) -> Arrays:
-        targets = [None] * len(block) if block.targets is None else block.targets.tolist()
-        responses: dict[str, list[Any]] = {name: [] for name in block.wanted}
-        for token, target in zip(block.tokens, targets, strict=True):
-            given = self.trial(state, Trial(token, target, learning, block))
-            for name in responses.keys() & given.keys():
-                responses[name].append(np.array(given[name]))
-        return {name: np.stack(values) for name, values in responses.items() if values}
+    @property
+    def taught_label(self) -> str | None:
+        """The label that it is taught, if any."""
+        return getattr(self, "target", None) if self.takes_labels else None
+
+    @property
+    def goes_trial_by_trial(self) -> bool:
+        return type(self).learn is Learner.learn and type(self).respond is Learner.respond
+
+    def learns_on(self, trials: Trials) -> Array:
+        """On which of these trials it learns."""
+        learning, targets = np.full(len(trials), trials.learning), trials.targets
+        if self.needs_feedback and targets is not None:
+            learning &= targets != NO_CLASS
+        return learning
+
+    def _by_trial(self, state: Arrays, block: Block, learning: Array) -> Arrays:
+        if not is_compiled(type(self).trial):
+            return in_python(self.trial, state, block, learning)
+        declared = self.declare_responses().items() if self.grows else ()
+        growing = tuple(name for name, each in declared if set(each.dims) & set(self.grows))
+        return in_loop(_loop(type(self).trial, growing), self, state, block, learning)
+
+
+_loop = cache(TrialLoop)
 
 
 @component
 class SupervisedLearner(Learner):
-    """A learner that is told one label. It gives its `prediction` as an index into the classes.
+    """A learner that is taught one label, whose values are its classes.
 
-    Users get the class itself. The classes are those that it is taught.
-    The dimension `target` of its state and responses is labelled with those classes.
+    Its response `strengths` has a value for each class, and `prediction` is the index of one; users
+    get the class itself. The dimension `target` of its arrays is labelled with the classes.
     """
 
-    needs_target: ClassVar[bool] = True
+    takes_labels = True
+    needs_target = True
 
     target: str | None = parameter(default=None, help="the label that it is taught")
-
-    def check(self, items: Items) -> None:
-        super().check(items)
-        if self.needs_target and self.target is None:
-            raise InputError(f"{type(self).__name__} needs a target: the label that it is taught")

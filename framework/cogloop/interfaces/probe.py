@@ -1,48 +1,45 @@
-"""Probes observe a learner on a schedule; stopping rules act on what they see."""
+"""Probes watch a learner without changing it.
+
+An `Observer` has only a measure. A `ScheduledObserver` adds a choice of when to sample, and a
+`Probe` a choice of which items to present.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
 
-from cogloop.arrays import Array, Arrays, Variables
+from cogloop.components.parameters import Component, component, parameter
+from cogloop.data.items import Items, Part
+from cogloop.data.names import Where
+from cogloop.data.variables import Array, Arrays, Variables
 from cogloop.errors import InputError
 from cogloop.interfaces.learner import Learner
-from cogloop.items import Items, Part
-from cogloop.names import Where
-from cogloop.spec import Component, component, parameter
 
 if TYPE_CHECKING:
-    from cogloop.model import Model
+    from cogloop.simulation.model import Model
 
 
-@attrs.frozen(eq=False)
-class Trials:
-    """A block's trials as they happened, for a probe that follows them."""
+@attrs.frozen(eq=False, kw_only=True)
+class Presented:
+    """Some trials as they happened, for a probe that follows them."""
 
-    learner: Learner
     responses: Arrays
     items: Items
-    """The items of the phase."""
     source: Array
     """Each trial's item, as an index into `items`."""
     numbers: Array
     """Each trial's place in the run, from 1."""
-    epoch: int
-    phase: str
-
-    def coordinates(self) -> Arrays:
-        """When each trial was, and the name and labels of its item."""
-        when = {"epoch": self.epoch, "phase": self.phase}
-        return {
-            "trial": self.numbers,
-            **{name: np.full(len(self.source), value) for name, value in when.items()},
-            **{name: values[self.source] for name, values in self.items.coordinates.items()},
-        }
+    correct: Array | None
+    """Each trial's right class as an index, or -1; None if the learner has no target."""
+    responded: Array | None = None
+    """In a replay, the person's response in the same form."""
+    columns: Arrays = attrs.field(factory=dict)
+    """In a replay, the labels of each trial."""
 
 
 @attrs.frozen(eq=False)
@@ -58,27 +55,38 @@ class Moment:
     rng: np.random.Generator
 
 
+class Schedule(NamedTuple):
+    """When a probe takes its samples."""
+
+    phases: tuple[str, ...]
+    every: int | None = None
+    every_trials: int | None = None
+    at: tuple[int, ...] = ()
+
+    @property
+    def axis(self) -> str | None:
+        """The dimension along which the samples lie."""
+        if self.every_trials:
+            return "trial"
+        if self.every or self.at:
+            return "epoch"
+        return "phase" if len(self.phases) > 1 else None
+
+
 @component
-class Probe(Component, ABC):
+class Observer(Component, ABC):
     """Observes a learner without changing it.
 
     Dimensions named `item` and `feature` get their names and labels from the probe's items.
     """
 
     family = "probe"
-    usual_part: ClassVar[Part] = "all"
-    """The part when none is given. "test" falls back to all items if none is held out."""
+    by_trial: ClassVar[bool] = False
+    """Whether its arrays have a row for each trial, which is then labelled with its item."""
+    follows_choices: ClassVar[bool] = False
+    """Whether its notes are to hold, as `strengths`, the output that the choice rule reads."""
 
-    every: int | None = parameter(
-        default=None, at_least=1, help="epochs between samples; left out, once at the end"
-    )
-    every_trials: int | None = parameter(default=None, at_least=1, help="trials between samples")
-    at: tuple[int, ...] = parameter(
-        default=(), at_least=0, help="epochs after which to sample; 0 is before any learning"
-    )
     phases: tuple[str, ...] = parameter(default=(), help="the phases to observe; left out, all")
-    part: Part | None = parameter(default=None, help="the items to present")
-    where: Where = parameter(default={}, help="label values that pick among those items")
     first_seeds: int | None = parameter(
         default=None,
         at_least=1,
@@ -93,6 +101,9 @@ class Probe(Component, ABC):
     def observe(self, moment: Moment) -> Mapping[str, Any]:
         """Take one sample."""
 
+    def check_classes(self, learner: Learner, items: Items, classes: Array) -> None:
+        """Raise InputError if it cannot score its items, given the classes that are taught."""
+
     def sizes(self, trials: int) -> Mapping[str, int]:
         """The lengths of its own dimensions after so many trials, to estimate a trace's size."""
         return {}
@@ -101,36 +112,49 @@ class Probe(Component, ABC):
         """The responses that it needs from every trial."""
         return ()
 
-    def note(self, trials: Trials) -> Arrays:
+    def note(self, presented: Presented) -> Arrays:
         """Boil trials down to what `observe` needs, a row a trial."""
-        return {name: trials.responses[name] for name in self.follows()}
+        return {name: presented.responses[name] for name in self.follows()}
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.phases)
+
+    def select(self, items: Items) -> Items:
+        return items
+
+
+@component
+class ScheduledObserver(Observer):
+    """An observer that samples when the scenario says."""
+
+    every: int | None = parameter(
+        default=None, at_least=1, help="epochs between samples; left out, once at the end"
+    )
+    every_trials: int | None = parameter(default=None, at_least=1, help="trials between samples")
+    at: tuple[int, ...] = parameter(
+        default=(), at_least=0, help="epochs after which to sample; 0 is before any learning"
+    )
 
     def validate(self) -> None:
         if self.every_trials and (self.every or self.at):
             raise InputError("sample by epochs (every, at) or by trials (every_trials), not both")
 
     @property
-    def axis(self) -> str | None:
-        """The dimension along which its samples lie."""
-        if self.every_trials:
-            return "trial"
-        if self.every or self.at:
-            return "epoch"
-        return "phase" if len(self.phases) > 1 else None
+    def schedule(self) -> Schedule:
+        return Schedule(self.phases, self.every, self.every_trials, self.at)
+
+
+@component
+class Probe(ScheduledObserver):
+    """An observer that also presents items of the scenario's choosing."""
+
+    usual_part: ClassVar[Part] = "all"
+    """The part when none is given. "test" falls back to all items if none is held out."""
+
+    part: Part | None = parameter(default=None, help="the items to present")
+    where: Where = parameter(default={}, help="label values that pick among those items")
 
     def select(self, items: Items) -> Items:
         usual = "all" if self.usual_part == "test" and not items.held_out.any() else self.usual_part
         return items.select(self.part or usual, self.where)
-
-
-@component
-class StoppingRule(Component, ABC):
-    """Ends a phase early. It is asked each time that its probe takes a sample."""
-
-    family = "stopping"
-
-    value: str = parameter(help='a number that a probe records on a schedule, as "PROBE/VARIABLE"')
-
-    @abstractmethod
-    def met(self, history: Sequence[float]) -> bool:
-        """Whether to stop, given the value's samples in this phase so far."""

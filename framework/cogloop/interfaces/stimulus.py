@@ -6,12 +6,12 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from cogloop.arrays import Array
+from cogloop.components.parameters import Component, component, parameter
+from cogloop.data.items import Items
+from cogloop.data.names import Where
+from cogloop.data.streams import stream
+from cogloop.data.variables import Array
 from cogloop.errors import InputError, located
-from cogloop.items import Items
-from cogloop.names import Where
-from cogloop.spec import Component, component, parameter
-from cogloop.streams import stream
 
 
 @component

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cogloop.arrays import safe_name
+from cogloop.components.parameters import Spec, component, parameter
+from cogloop.data.layout import Layout, check_dims, check_selection
+from cogloop.data.names import Label, Where, has_label
+from cogloop.data.variables import safe_name
 from cogloop.errors import InputError, located
-from cogloop.interfaces.analysis import Layout, check_dims, check_selection
-from cogloop.names import Label, Where, among
-from cogloop.spec import Spec, component, parameter
 
 Origin = Literal["published", "ours"]
 Reduction = Literal["mean", "median", "min", "max", "sum"]
@@ -101,7 +101,7 @@ class Claim(Spec):
             check_selection(layout, value, where)
             for name in where.keys() & labels.keys():
                 with located("where"):
-                    among(np.array(labels[name]), where[name], name)
+                    has_label(np.array(labels[name]), where[name], name)
         check_dims(self.pool, labels, "pool")
         if self.control:
             with located("control"):

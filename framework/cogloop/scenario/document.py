@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from cogloop.arrays import safe_name
-from cogloop.errors import InputError, listed, located, unknown
-from cogloop.registry import registry
+from cogloop.components.parameters import Origin, conform, to_table
+from cogloop.components.registry import registry
+from cogloop.data.variables import safe_name
+from cogloop.errors import InputError, list_names, located, unknown_name
+from cogloop.scenario.conditions import Axis, Settings, applied, kinds_at, read_sweep, value_at
 from cogloop.scenario.parsing import plain, read_toml
-from cogloop.scenario.sweep import Axis, Settings, applied, kinds_at, read_sweep, value_at
-from cogloop.spec import Origin, conform, to_table
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
 DATA_KEYS = ("stimulus.kind", "stimulus.path", "trials.path")
@@ -53,9 +53,9 @@ class Scenario:
         if not path.is_file():
             if (name := path.as_posix().removesuffix(".toml").casefold()) not in shipped:
                 if topic := [each for each in shipped if each.startswith(f"{name}/")]:
-                    raise InputError(f"{name} is a topic; choose from {listed(topic)}")
+                    raise InputError(f"{name} is a topic; choose from {list_names(topic)}")
                 nearby = [each.as_posix() for each in path.parent.glob("*.toml")]
-                raise InputError(unknown("scenario or file", str(source), [*shipped, *nearby]))
+                raise InputError(unknown_name("scenario or file", str(source), [*shipped, *nearby]))
             path, source = shipped[name], name
         with located(file=str(source)):
             document = read_toml(path)

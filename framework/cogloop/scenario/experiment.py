@@ -1,162 +1,169 @@
-"""An experiment: what runs at one point of a sweep, and the checks that its parts fit."""
+"""An experiment, the agent that meets it, and the two together."""
 
-from math import prod
+import json
+from collections.abc import Mapping
+from typing import Any
 
-from cogloop.arrays import Variable, Variables, safe_name
-from cogloop.errors import InputError, located, unknown
-from cogloop.interfaces.analysis import Layout, find, split_value
+from cogloop.components.parameters import (
+    Origin,
+    Spec,
+    component,
+    conform,
+    parameter,
+    parameters,
+    to_table,
+)
+from cogloop.data.items import Items
+from cogloop.data.names import Label, label_text
+from cogloop.data.records import TrialRecords
+from cogloop.data.variables import Array, safe_name
+from cogloop.errors import InputError, located
+from cogloop.interfaces.choice import Choice, usual_choice
 from cogloop.interfaces.inhibition import Inhibition, NoInhibition
-from cogloop.interfaces.learner import Learner, SupervisedLearner
-from cogloop.interfaces.probe import Probe, StoppingRule
+from cogloop.interfaces.learner import Learner
+from cogloop.interfaces.probe import Observer
 from cogloop.interfaces.stimulus import Stimulus
-from cogloop.items import Items
-from cogloop.loop import Simulation
-from cogloop.phases import Phase, taught_classes
-from cogloop.sampler import Stamp, stamps_along
-from cogloop.spec import Spec, component, parameter
+from cogloop.interfaces.trial_source import TrialSource
+from cogloop.simulation import replay
+from cogloop.simulation.choices import ReplayedChoices
+from cogloop.simulation.loop import PhasedRun
+from cogloop.simulation.model import Model
+from cogloop.simulation.phases import Phase, taught_classes
 
-MOST_STATE_VALUES = 1_000_000_000
-CORE_NAMES = ("seed", "item", "feature", *Stamp._fields)
-
-RUNS = {
-    "status": Variable(help='"finished" or "failed"'),
-    "reason": Variable(help="why the run failed"),
-    "data_seed": Variable(help="the seed of the run's items"),
-    "epochs": Variable(help="epochs begun, over all phases"),
-    "trials": Variable(help="trials presented, over all phases"),
-    "phase_epochs": Variable("phase", help="epochs begun in each phase"),
-    "phase_trials": Variable("phase", help="trials presented in each phase"),
-    "phase": Variable("phase", coordinate=True),
-}
+REPLAYED = "trials"
+"""The group in which a replay records its choices."""
 
 
 @component
 class Experiment(Spec):
-    """The tables of a scenario that can be swept."""
+    """Items, the trials on which they are shown, and what is measured. Any learner can meet it."""
 
-    stimulus: Stimulus = parameter(help="the items")
-    learner: Learner = parameter(help="the model")
-    inhibition: Inhibition = parameter(default=NoInhibition(), help="what follows an answer")
+    stimulus: Stimulus | None = parameter(default=None, help="the items")
     training: Phase | None = parameter(default=None, help="the only phase")
     phases: dict[str, Phase] = parameter(default={}, help="several phases, in order")
-    probes: dict[str, Probe] = parameter(default={}, help="what to record")
+    trials: TrialSource | None = parameter(default=None, help="people's trials, to replay")
+    probes: dict[str, Observer] = parameter(default={}, help="what to record")
 
     def validate(self) -> None:
         if self.training and self.phases:
             raise InputError("use [training] or [phases.NAME] tables, not both")
+        if self.trials and (self.training or self.phases):
+            raise InputError("takes the place of [training] and [phases.NAME]", "trials")
+        if not (self.stimulus or self.trials):
+            raise InputError("is missing (the items)", "stimulus")
 
     @property
-    def schedule(self) -> dict[str, Phase]:
+    def all_phases(self) -> dict[str, Phase]:
+        if self.trials:
+            return {replay.PHASE: Phase(epochs=1)}
         return self.phases or {"training": self.training or Phase()}
+
+    @property
+    def data_source(self) -> str:
+        """What its data comes from, as a key."""
+        return repr((self.stimulus, self.trials))
+
+    def data_seed(self, seed: int) -> int:
+        return self.stimulus.data_seed(seed) if self.stimulus else 0
 
     def probes_at(self, place: int) -> tuple[str, ...]:
         """The probes that record the seed at this place among the scenario's."""
         return tuple(n for n, p in self.probes.items() if place < (p.first_seeds or place + 1))
 
-    def simulation(self, name: str, seed: int, items: Items, probes: tuple[str, ...]) -> Simulation:
-        self.learner.check(items)
-        return Simulation(
-            name=name,
-            seed=seed,
-            items=items,
-            learner=self.learner,
-            inhibition=self.inhibition,
-            phases=self.schedule,
-            probes={safe_name(each): self.probes[each] for each in probes},
-            stimulus=self.stimulus,
-        )
 
-    def check(self, items: Items, sweep: list[str]) -> Layout:
-        """Refuse parts that do not fit, and say what one run will record."""
-        with located("stimulus"):
-            self.learner.check(items)
-        if isinstance(self.learner, SupervisedLearner) and self.learner.target:
-            with located("learner.target"):
-                taught_classes(items, self.learner.target, self.schedule.values())
-        with located("learner"):
-            self.learner.check_learning(items)
-        self._check_state_size(items)
-        with located("inhibition"):
-            self.learner.check_pairing(self.inhibition)
-        epochs = 0
-        for name, phase in self.schedule.items():
-            with located(self._key(name)):
-                epochs += sum(
-                    each.epochs for each in phase.stages(self.learner, phase.select(items))
-                )
-        declared = {}
-        for name, probe in self.probes.items():
-            with located(f"probes.{name}"):
-                declared[safe_name(name)] = self._declare(probe, items, epochs)
-        for name, phase in self.schedule.items():
-            if phase.until:
-                with located(f"{self._key(name)}.until.value"):
-                    self._check_rule(phase.until, name, declared)
-        self._check_labels(items, declared, sweep)
-        return {
-            safe_name(name): _recorded(probe, declared[safe_name(name)], probe.select(items))
-            for name, probe in self.probes.items()
-        }
+@component
+class Agent(Spec):
+    """What is simulated in a participant's place."""
 
-    def _key(self, phase: str) -> str:
-        return f"phases.{phase}" if self.phases else "training"
+    learner: Learner = parameter(help="the model")
+    inhibition: Inhibition = parameter(default=NoInhibition(), help="what follows an answer")
+    choice: Choice | None = parameter(default=None, help="from strengths to responses")
 
-    def _check_state_size(self, items: Items) -> None:
-        sizes = {"feature": len(items.features), **self.learner.sizes(items)}
-        for name, variable in self.learner.declare_state().items():
-            if (count := prod(sizes.get(dim, 1) for dim in variable.dims)) > MOST_STATE_VALUES:
-                problem = f"would have {count:,} {name}; the limit is {MOST_STATE_VALUES:,}"
-                raise InputError(problem, "learner")
+    @staticmethod
+    def of(tables: Mapping[str, Any], origin: Origin, experiment: Experiment) -> "Agent":
+        """In a replay, the learner is taught the feedback. A choice needs no `kind`."""
+        own = {key: table for key, table in tables.items() if key in parameters(Agent)}
+        agent: Agent = conform(own | {"choice": None}, Agent, origin)
+        learner, choice = agent.learner, own.get("choice")
+        if experiment.trials and experiment.trials.has_feedback and learner.takes_labels:
+            learner = learner.changed(target=learner.taught_label or "feedback")
+        if isinstance(choice, Mapping):
+            choice = {"kind": learner.usual_choice, **choice}
+        with located("choice"):
+            choice = conform(choice, Choice | None, origin / "choice")
+        return agent.changed(learner=learner, choice=choice)
 
-    def _declare(self, probe: Probe, items: Items, epochs: int) -> Variables:
-        for phase in probe.phases:
-            if phase not in self.schedule:
-                raise InputError(unknown("phase", phase, self.schedule), "phases")
-        if probe.at and not probe.every and min(probe.at) > epochs:
-            raise InputError(f"is never reached: the run has {epochs} epochs", "at")
-        variables = probe.declare(self.learner, probe.select(items))
-        responses = self.learner.declare_responses()
-        for name in probe.follows():
-            if name not in responses:
-                raise InputError(unknown("response", name, responses))
-        if any(probe.axis in each.dims for each in variables.values()):
-            raise InputError(
-                f"has its own {probe.axis} dimension, so it cannot be on this schedule"
+    @property
+    def choice_rule(self) -> Choice:
+        return self.choice or usual_choice(self.learner)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether it gives a probability to each class."""
+        taught = self.learner.taught_label is not None
+        return taught and self.choice_rule.variable in self.learner.declare_responses()
+
+    def untrained(self, items: Items, classes: Array, seed: int) -> Model:
+        return Model.untrained(self.learner, self.inhibition, self.choice, items, classes, seed)
+
+
+SECTIONS = (*parameters(Experiment), *parameters(Agent))
+"""The tables of a scenario that can be swept."""
+
+
+@component
+class Pairing(Spec):
+    """An agent in an experiment: what runs at one point of a sweep."""
+
+    experiment: Experiment
+    agent: Agent
+    participants: dict[str, Agent] = parameter(default={}, help="those with values of their own")
+
+    @staticmethod
+    def of(tables: Mapping[str, Any], origin: Origin) -> "Pairing":
+        own = {key: table for key, table in tables.items() if key in parameters(Experiment)}
+        experiment: Experiment = conform(own, Experiment, origin)
+        agent = Agent.of(tables, origin, experiment)
+        if experiment.trials and agent.chooses:
+            probes = {REPLAYED: ReplayedChoices(), **experiment.probes}
+            experiment = experiment.changed(probes=probes)
+        individuals = tables.get("participants", {}).items()
+        participants = {name: Agent.of(each, origin, experiment) for name, each in individuals}
+        return Pairing(experiment=experiment, agent=agent, participants=participants)
+
+    def settings(self, origin: Origin) -> str:
+        """Every parameter as JSON, in the tables that `of` takes."""
+        tables = to_table(self, origin.folder)
+        individuals = {"participants": tables["participants"]} if self.participants else {}
+        return json.dumps(tables["agent"] | tables["experiment"] | individuals)
+
+    def agent_of(self, participant: Label) -> Agent:
+        return self.participants.get(label_text(participant), self.agent)
+
+    def classes(self, items: Items, records: TrialRecords | None) -> Array:
+        if records:
+            return records.classes
+        phases = self.experiment.all_phases.values()
+        return taught_classes(items, self.agent.learner.taught_label, phases)
+
+    def run(
+        self,
+        name: str,
+        seed: int,
+        items: Items,
+        records: TrialRecords | None,
+        probes: tuple[str, ...],
+    ) -> PhasedRun | replay.Replay:
+        """A run that has not started."""
+        experiment, classes = self.experiment, self.classes(items, records)
+        self.agent.learner.for_features(items.features).check(items)
+        chosen = {safe_name(each): experiment.probes[each] for each in probes}
+        if records:
+            return replay.Replay(
+                name,
+                records,
+                lambda who: self.agent_of(who).untrained(items, classes, seed),
+                chosen,
             )
-        return variables
-
-    def _check_rule(self, rule: StoppingRule, phase: str, declared: Layout) -> None:
-        if find(declared, rule.value).dims:
-            raise InputError(f"{rule.value} is not a single number")
-        group, _ = split_value(rule.value)
-        probe = next(probe for name, probe in self.probes.items() if safe_name(name) == group)
-        if probe.axis not in ("epoch", "trial") or phase not in (probe.phases or self.schedule):
-            raise InputError(f"the probe {group!r} needs every or every_trials, in this phase")
-        if probe.first_seeds:
-            raise InputError(f"the probe {group!r} must run for every seed")
-
-    def _check_labels(self, items: Items, declared: Layout, sweep: list[str]) -> None:
-        taken = {*CORE_NAMES, *sweep, *self.learner.declare_responses()}
-        taken.update(["part"] if items.held_out.any() else [])
-        for variables in (self.learner.declare_state(), *declared.values()):
-            # A probe may use a label as an axis of its own, unless it has the items' axis too.
-            over_items = any("item" in variable.dims for variable in variables.values())
-            own = {name for name, each in variables.items() if each.coordinate and not over_items}
-            for name, variable in variables.items():
-                taken.update({name, f"{name}_valid", *variable.dims} - own)
-        for label in items.labels:
-            if label in taken:
-                problem = f"the label {label!r} is also the name of a dimension or result"
-                raise InputError(f"{problem}; rename it", "stimulus")
-
-
-def _recorded(probe: Probe, sample: Variables, items: Items) -> Variables:
-    """A probe's variables over all its samples, with the coordinates that the core adds."""
-    axis = (probe.axis,) if probe.axis else ()
-    recorded = {name: Variable(*axis, coordinate=True) for name in stamps_along(probe.axis)}
-    if any("item" in variable.dims for variable in sample.values()):
-        recorded |= {name: Variable("item", coordinate=True) for name in items.coordinates}
-    return recorded | {
-        name: variable if variable.coordinate else variable.over(*axis)
-        for name, variable in sample.items()
-    }
+        model = self.agent.untrained(items, classes, seed)
+        return PhasedRun(name, model, items, experiment.all_phases, chosen, experiment.stimulus)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from cogloop.components.parameters import Origin, Spec, component, conform, parameter
 from cogloop.errors import InputError, located
-from cogloop.interfaces.analysis import Objective
-from cogloop.scenario.sweep import dotted
-from cogloop.spec import Origin, Spec, component, conform, parameter
+from cogloop.interfaces.objective import Objective
+from cogloop.scenario.conditions import dotted
 
 
 @component

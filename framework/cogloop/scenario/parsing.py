@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from cogloop.components.parameters import WINDOWS_PATHS
 from cogloop.errors import InputError, located
-from cogloop.spec import WINDOWS_PATHS
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".npy", ".nc")
 MOST_DEPTH = 50

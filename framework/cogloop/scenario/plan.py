@@ -12,22 +12,7 @@ from typing import Any
 
 import attrs
 
-from cogloop.arrays import Array, Variable, Variables, safe_name
-from cogloop.errors import InputError, listed, located, unknown
-from cogloop.fingerprint.files import sha256
-from cogloop.interfaces.analysis import Analysis, Figure, Layout
-from cogloop.interfaces.probe import Probe
-from cogloop.item_cache import ItemCache
-from cogloop.items import Items
-from cogloop.names import Label, label_text
-from cogloop.registry import registry
-from cogloop.scenario.claim import Claim
-from cogloop.scenario.document import Scenario
-from cogloop.scenario.experiment import CORE_NAMES, RUNS, Experiment
-from cogloop.scenario.fit import Fit
-from cogloop.scenario.size import Sizes, run_sizes, trace_bytes
-from cogloop.scenario.sweep import SECTIONS, Axis, applied, kinds_at, read_sweep
-from cogloop.spec import (
+from cogloop.components.parameters import (
     Component,
     Origin,
     Spec,
@@ -37,6 +22,23 @@ from cogloop.spec import (
     parameters,
     to_table,
 )
+from cogloop.components.registry import registry
+from cogloop.data.layout import Layout
+from cogloop.data.names import Label, label_text
+from cogloop.data.variables import Array, Variable, Variables, safe_name
+from cogloop.errors import InputError, list_names, located, unknown_name
+from cogloop.fingerprint.files import sha256
+from cogloop.interfaces.analysis import Analysis
+from cogloop.interfaces.figure import Figure
+from cogloop.interfaces.probe import Observer
+from cogloop.scenario.checking import CORE_NAMES, RUNS, check
+from cogloop.scenario.claim import Claim
+from cogloop.scenario.conditions import Axis, Override, applied, kinds_at, overridden, read_sweep
+from cogloop.scenario.data_cache import DataCache, Loaded
+from cogloop.scenario.document import Scenario
+from cogloop.scenario.experiment import SECTIONS, Pairing
+from cogloop.scenario.fit import Fit
+from cogloop.scenario.size import Sizes, run_sizes, trace_bytes
 
 MOST_RUNS = 1_000_000
 
@@ -55,6 +57,9 @@ class Study(Spec):
         default={}, help="the report's figures; left out, all that suit the trace"
     )
     claims: tuple[Claim, ...] = parameter(default=(), help="the findings to test")
+    overrides: tuple[Override, ...] = parameter(
+        default=(), help="values that hold only for some participants or conditions"
+    )
     fit: Fit | None = parameter(default=None, help="what `cogloop fit` searches for")
 
     def validate(self) -> None:
@@ -75,7 +80,7 @@ class Condition:
     """One point of the sweep."""
 
     labels: dict[str, Label]
-    experiment: Experiment
+    pairing: Pairing
     settings: str
     """Every parameter, as JSON."""
 
@@ -84,22 +89,22 @@ class Condition:
 
 
 class Plan:
-    def __init__(self, scenario: Scenario, items: ItemCache | None = None) -> None:
-        self.scenario, self.items = scenario, items or ItemCache()
+    def __init__(self, scenario: Scenario, cache: DataCache | None = None) -> None:
+        self.scenario, self.cache = scenario, cache or DataCache()
         self.data: dict[str, dict[str, Array]] = {}
         """A line on each distinct set of items, and the names that files gave them."""
         self.inputs: dict[str, str] = {}
         """The hash of each file that a stimulus has read or a parameter names."""
-        self.stimulus_files: dict[str, dict[str, str]] = {}
-        """Those that each stimulus has read, by its `repr`, if it read any."""
-        self.probes: dict[str, list[Probe]] = {}
+        self.data_files: dict[str, dict[str, str]] = {}
+        """Those that each source of data has read, if it read any."""
+        self.probes: dict[str, list[Observer]] = {}
         """Each group's probe in the conditions that have it."""
         self._sizes: Sizes = {"runs": {}}
         with located(file=scenario.name):
             known = [*parameters(Study), *SECTIONS, "sweep"]
             for key in scenario.document:
                 if key not in known:
-                    raise InputError(unknown("key", key, known), key)
+                    raise InputError(unknown_name("key", key, known), key)
             self.study = Study.of(scenario.document, scenario.origin)
             self.axes = read_sweep(scenario.document.get("sweep", {}))
             seeds = self.study.seeds
@@ -109,7 +114,7 @@ class Plan:
                 raise InputError(
                     f"the sweep and seeds make {runs:,} runs; the limit is {MOST_RUNS:,}"
                 )
-            self.conditions = list(_conditions(scenario, self.axes))
+            self.conditions = list(_conditions(scenario, self.axes, self.study.overrides))
             self.layout = self._check()
 
     @property
@@ -121,6 +126,8 @@ class Plan:
         """The scenario, with every default that holds in all its conditions written out."""
         folder = self.scenario.origin.folder
         tables = [json.loads(each.settings) for each in self.conditions]
+        for table in tables:
+            table.pop("participants", None)
         written = {key: v for key, v in self.scenario.document.items() if key in SECTIONS}
         sweep = {axis.key: axis.to_table() for axis in self.axes}
         study = {**to_table(self.study, folder), "title": self.title, "seeds": list(self.seeds)}
@@ -129,7 +136,7 @@ class Plan:
     @cached_property
     def classes(self) -> list[type]:
         """Of the components that the runs use."""
-        parts = _parts(tuple(each.experiment for each in self.conditions))
+        parts = _parts(tuple(each.pairing for each in self.conditions))
         return list(dict.fromkeys(type(each) for each in parts if isinstance(each, Component)))
 
     @cached_property
@@ -161,23 +168,29 @@ class Plan:
             named[file if name in named else name] = digest
         return named
 
-    def data_hash(self, experiment: Experiment) -> str:
+    def data_hash(self, pairing: Pairing) -> str:
         """One hash of the files that a condition reads, and of where each lies among the others."""
-        read = self.stimulus_files.get(repr(experiment.stimulus), {})
-        shared = len(os.path.commonprefix(list(read)))
+        read = self.data_files.get(pairing.experiment.data_source, {})
+        shared = len(os.path.commonpath([Path(file).absolute() for file in read])) if read else 0
+        read = {str(Path(file).absolute()): digest for file, digest in read.items()}
         places = sorted((file[shared:].replace(os.sep, "/"), each) for file, each in read.items())
-        listing = json.dumps([places, list(_named_files(experiment).values())])
+        listing = json.dumps([places, list(_named_files(pairing).values())])
         return hashlib.sha256(listing.encode()).hexdigest()
 
-    def _note(self, experiment: Experiment, items: Items, hashes: dict[str, str]) -> None:
+    def _note(self, pairing: Pairing, loaded: Loaded) -> None:
+        experiment, (items, records, hashes) = pairing.experiment, loaded
         named = {"names": items.names, "features": items.features} if hashes else {}
-        self.data[repr(items)] = {what: v for what, v in named.items() if v.dtype.kind == "U"}
-        self.inputs |= _named_files((experiment, self.study.analyses, self.study.fit)) | hashes
+        if records:
+            self.data[f"Trials: {records!r}"] = {"responses": records.classes.astype(str)}
+        self.data[f"Items: {items!r}"] = {
+            what: v for what, v in named.items() if v.dtype.kind == "U"
+        }
+        self.inputs |= _named_files((pairing, self.study.analyses, self.study.fit)) | hashes
         if hashes:
-            self.stimulus_files[repr(experiment.stimulus)] = hashes
+            self.data_files[experiment.data_source] = hashes
         for name, probe in experiment.probes.items():
             self.probes.setdefault(safe_name(name), []).append(probe)
-        for group, lengths in run_sizes(experiment, items).items():
+        for group, lengths in run_sizes(pairing, items, records).items():
             longest = self._sizes.setdefault(group, {})
             longest |= {dim: max(length, longest.get(dim, 0)) for dim, length in lengths.items()}
 
@@ -185,15 +198,15 @@ class Plan:
         outer = [*(axis.name for axis in self.axes), "seed"]
         layout = {"runs": {n: v if v.coordinate else v.over(*outer) for n, v in RUNS.items()}}
         for condition in self.conditions:
-            experiment = condition.experiment
+            pairing, experiment = condition.pairing, condition.pairing.experiment
             _check_group_names([*experiment.probes, *self.study.analyses])
-            items, hashes = self.items.get(experiment.stimulus, self.seeds[0])
+            loaded = self.cache.get(experiment, self.seeds[0])
             try:
-                _merge(layout, experiment.check(items, outer), outer)
+                _merge(layout, check(pairing, loaded.items, loaded.records, outer), outer)
             except InputError as error:
                 error.problem += f" (when {condition})" if len(self.conditions) > 1 else ""
                 raise
-            self._note(experiment, items, hashes)
+            self._note(pairing, loaded)
         for name, analysis in self.study.analyses.items():
             with located(f"analyses.{name}"):
                 results = dict(analysis.declare(layout))
@@ -203,14 +216,18 @@ class Plan:
             with located(f"figures.{name}"):
                 figure.check(layout)
         labels = {axis.name: list(axis.levels) for axis in self.axes}
-        labels["phase"] = [name for each in self.conditions for name in each.experiment.schedule]
+        labels["phase"] = [
+            name for each in self.conditions for name in each.pairing.experiment.all_phases
+        ]
         for number, claim in enumerate(self.study.claims):
             with located(f"claims.{number}"):
                 claim.check(layout, labels)
         return layout
 
 
-def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
+def _conditions(
+    scenario: Scenario, axes: list[Axis], overrides: tuple[Override, ...]
+) -> Iterator[Condition]:
     base = {key: value for key, value in scenario.document.items() if key in SECTIONS}
     swept = {key for axis in axes for key in axis.keys}
     points = []
@@ -224,12 +241,8 @@ def _conditions(scenario: Scenario, axes: list[Axis]) -> Iterator[Condition]:
             other_kinds.setdefault(key, set()).add(kind)
     origin = attrs.evolve(scenario.origin, other_kinds=other_kinds)
     for chosen, document in points:
-        experiment = conform(document, Experiment, origin)
-        yield Condition(chosen, experiment, settings_of(experiment, origin))
-
-
-def settings_of(experiment: Experiment, origin: Origin) -> str:
-    return json.dumps(to_table(experiment, origin.folder))
+        pairing = Pairing.of(overridden(document, overrides, chosen), origin)
+        yield Condition(chosen, pairing, pairing.settings(origin))
 
 
 def _named_files(specs: object) -> dict[str, str]:
@@ -267,8 +280,8 @@ def _check_result_names(results: Variables, layout: Layout) -> None:
     own = {name for name, each in results.items() if not each.coordinate}
     if clash := own & (dims | labels):
         raise InputError(
-            f"has a result named {listed(clash)}, and so is a label or a dimension of the sweep; "
-            "rename that"
+            f"has a result named {list_names(clash)}, and so is a label or a dimension of the "
+            "sweep; rename that"
         )
 
 
@@ -276,15 +289,15 @@ def _merge(layout: dict[str, dict[str, Variable]], run: Layout, outer: list[str]
     used = {n for group in run.values() for name, v in group.items() for n in (name, *v.dims)}
     used |= {f"{name}_valid" for name in (*used, *RUNS)}
     if clash := {*used, *CORE_NAMES, *RUNS, "settings"} & set(outer[:-1]):
-        raise InputError(f"{listed(clash)} already names a dimension or result", "sweep")
+        raise InputError(f"{list_names(clash)} already names a dimension or result", "sweep")
     for group, variables in run.items():
         for name, variable in variables.items():
             variable = variable if variable.coordinate else variable.over(*outer)
             known = layout.setdefault(group, {}).setdefault(name, variable)
             if known.dims != variable.dims:
                 raise InputError(
-                    f"{name} cannot have the dimensions ({listed(known.dims)}) in one condition "
-                    f"and ({listed(variable.dims)}) in another",
+                    f"{name} cannot have the dimensions ({list_names(known.dims)}) in one "
+                    f"condition and ({list_names(variable.dims)}) in another",
                     f"probes.{group}",
                 )
 

@@ -2,33 +2,36 @@
 
 from math import prod
 
-from cogloop.arrays import safe_name
-from cogloop.interfaces.analysis import Layout
-from cogloop.interfaces.probe import Probe
-from cogloop.items import Items
-from cogloop.scenario.experiment import Experiment
+from cogloop.data.items import Items
+from cogloop.data.layout import Layout, pair_of
+from cogloop.data.records import TrialRecords
+from cogloop.data.variables import safe_name
+from cogloop.interfaces.probe import Schedule
+from cogloop.scenario.experiment import Pairing
 
 Sizes = dict[str, dict[str, int]]
 """The lengths of each group's dimensions."""
 
 
-def run_sizes(experiment: Experiment, items: Items) -> Sizes:
+def run_sizes(pairing: Pairing, items: Items, records: TrialRecords | None) -> Sizes:
     """Those of one run. A phase that may stop early counts as one epoch."""
-    lengths = {}
-    for name, phase in experiment.schedule.items():
+    learner, lengths = pairing.agent.learner, {}
+    shared = {"feature": len(items.features), **learner.sizes(items)}
+    for name, phase in pairing.experiment.all_phases.items():
         shown = phase.select(items)
-        epochs = (
-            1 if phase.until else sum(s.epochs for s in phase.stages(experiment.learner, shown))
-        )
-        lengths[name] = epochs, epochs * len(shown) * phase.repeats
-    shared = {"feature": len(items.features), **experiment.learner.sizes(items)}
+        epochs = 1 if phase.until else sum(each.epochs for each in phase.stages(learner, shown))
+        lengths[name] = epochs, epochs * phase.epoch_length(shown)
+        if records:
+            lengths[name] = 1, max(map(len, records.rows.values()))
+            shared |= {"participant": len(records.rows), "target": len(records.classes)}
     sizes = {}
-    for name, probe in experiment.probes.items():
+    for name, probe in pairing.experiment.probes.items():
         observed = [lengths[phase] for phase in probe.phases or lengths]
-        own = probe.sizes(trials=sum(trials for _, trials in observed))
-        samples = {probe.axis: _samples(probe, observed)} if probe.axis else {}
-        presented = dict.fromkeys(("item", "item_a", "item_b"), len(probe.select(items)))
-        sizes[safe_name(name)] = {**shared, **presented, **own, **samples}
+        trials, schedule = sum(trials for _, trials in observed), probe.schedule
+        own = {"trial": trials} if probe.by_trial else {}
+        samples = {schedule.axis: _samples(schedule, observed)} if schedule.axis else {}
+        presented = dict.fromkeys(("item", *pair_of("item")), len(probe.select(items)))
+        sizes[safe_name(name)] = {**shared, **presented, **own, **probe.sizes(trials), **samples}
     return sizes
 
 
@@ -41,9 +44,9 @@ def trace_bytes(layout: Layout, sizes: Sizes) -> int:
     )
 
 
-def _samples(probe: Probe, phases: list[tuple[int, int]]) -> int:
-    if probe.every_trials:
-        return sum(-(-trials // probe.every_trials) for _, trials in phases)
-    if probe.every:
-        return sum(-(-epochs // probe.every) for epochs, _ in phases)
-    return len(probe.at or probe.phases)
+def _samples(schedule: Schedule, phases: list[tuple[int, int]]) -> int:
+    if schedule.every_trials:
+        return sum(-(-trials // schedule.every_trials) for _, trials in phases)
+    if schedule.every:
+        return sum(-(-epochs // schedule.every) for epochs, _ in phases)
+    return len(schedule.at or schedule.phases)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from cogloop.errors import InputError, unknown
-from cogloop.spec import Component
+from cogloop.components.parameters import Component
+from cogloop.errors import InputError, unknown_name
 from cogloop.testing.checks import CHECKS, Check
 from cogloop.testing.rig import Rig
 
@@ -22,7 +22,7 @@ def conformance(component: Component, **tables: Any) -> type:
     """
 
     if component.family not in FAMILIES:
-        raise InputError(unknown("family for these checks", component.family, FAMILIES))
+        raise InputError(unknown_name("family for these checks", component.family, FAMILIES))
 
     def as_test(check: Check) -> Callable[[object], None]:
         return lambda self: check(Rig(component, tables))

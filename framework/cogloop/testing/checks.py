@@ -9,10 +9,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from cogloop.components.parameters import component, parameters
+from cogloop.data.trials import Trials
 from cogloop.errors import InputError
+from cogloop.files.packing import pack, unpack
 from cogloop.interfaces.analysis import Analysis
-from cogloop.model import load
-from cogloop.packing import pack, unpack
+from cogloop.machine.trial_loop import is_compiled
+from cogloop.simulation.model import load
+from cogloop.simulation.phases import first_taught
+from cogloop.simulation.simulate import simulate
 from cogloop.testing.rig import Rig, Watcher
 
 Check = Callable[[Rig], None]
@@ -67,9 +72,9 @@ def inputs_are_unchanged(rig: Rig) -> None:
 @check("learner", "inhibition")
 def responding_is_pure(rig: Rig) -> None:
     rig.trace()
-    simulation, items = rig.simulation()
-    simulation.run()
-    model = simulation.model
+    run, items = rig.unstarted()
+    run.run()
+    model = run.model
     before, first = pack({"model": model.to_plain()}), model.respond(items)
     advice = "responds differently the second time. Keep all that it remembers in its state."
     require(model.respond(items).identical(first), rig, advice)
@@ -80,12 +85,12 @@ def responding_is_pure(rig: Rig) -> None:
 
 @check("learner", "inhibition")
 def responding_is_independent_of_the_batch(rig: Rig) -> None:
-    simulation, items = rig.simulation()
-    simulation.run()
-    names, tokens = simulation.model.learner.declare_responses(), items.values[:20]
-    together = simulation.model.responses(tokens, names)
+    run, items = rig.unstarted()
+    run.run()
+    names, tokens = run.model.learner.declare_responses(), items.values[:20]
+    together = run.model.responses(tokens, names)
     for row in range(len(tokens)):
-        alone = simulation.model.responses(tokens[row : row + 1], names)
+        alone = run.model.responses(tokens[row : row + 1], names)
         for name in names:
             advice = f"gives an item another {name} alone than among others. Treat each by itself."
             require(_close(alone[name][0], together[name][row]), rig, advice)
@@ -93,7 +98,7 @@ def responding_is_independent_of_the_batch(rig: Rig) -> None:
 
 @check("learner", "inhibition", "probe", "stimulus")
 def block_cuts_and_probes_change_nothing(rig: Rig) -> None:
-    names = tuple(rig.plan().conditions[0].experiment.learner.declare_responses())
+    names = tuple(rig.plan().conditions[0].pairing.agent.learner.declare_responses())
     plain, cut = rig.trace(), rig.trace(watcher=Watcher(names=names, every_trials=3))
     advice = (
         "gives other results when blocks are cut elsewhere or more is recorded. Do nothing once a "
@@ -107,16 +112,16 @@ def state_survives_saving(rig: Rig) -> None:
     advice = (
         "does not go on from a saved state as it would have. Keep all it has learned in arrays."
     )
-    (whole, items), checkpoints = rig.simulation(), []
+    (whole, items), checkpoints = rig.unstarted(), []
     whole.run(
         lambda each: checkpoints.append(pack({"m": each.model.to_plain(), "p": each.progress()}))
     )
     for packed in checkpoints[-1:]:
-        resumed, _ = rig.simulation()
+        resumed, _ = rig.unstarted()
         resumed.restore(unpack(packed, "m"), unpack(packed, "p"))
         resumed.run()
-        for name, sampler in whole.samplers.items():
-            require(_same(resumed.samplers[name].samples, sampler.samples), rig, advice)
+        for name, recording in whole.recordings.items():
+            require(_same(resumed.recordings[name].samples, recording.samples), rig, advice)
     with tempfile.TemporaryDirectory() as folder:
         whole.model.save(Path(folder, "model"))
         loaded = load(Path(folder, "model"))
@@ -136,11 +141,55 @@ def declared_dimensions_hold(rig: Rig) -> None:
 
 
 @check("learner")
+def the_state_keeps_its_arrays_and_shapes(rig: Rig) -> None:
+    run, _ = rig.unstarted()
+    learner, before = run.model.learner, {n: a.shape for n, a in run.model.arrays.items()}
+    run.run()
+    declared = learner.declare_state()
+    advice = "keeps an array that `declare_state` does not name, or has lost one."
+    require(run.model.arrays.keys() == declared.keys(), rig, advice)
+    for name, variable in declared.items():
+        after = np.shape(run.model.arrays[name])
+        lengths = zip(variable.dims, before[name], after, strict=False)
+        kept = len(after) == len(variable.dims) and all(
+            a == b or dim in learner.grows for dim, a, b in lengths
+        )
+        advice = f"changes the shape of {name}. Name any dimension that may lengthen in `grows`."
+        require(kept, rig, advice)
+
+
+@check("learner")
+def compiled_and_python_trials_agree(rig: Rig) -> None:
+    kind = type(rig.subject)
+    if not is_compiled(trial := kind.trial):  # type: ignore[attr-defined]
+        return
+    plain = component(type("InPython", (kind,), {"trial": lambda *given: trial(*given)}))
+    twin = Rig(plain(**{name: getattr(rig.subject, name) for name in parameters(kind)}), rig.tables)
+    compiled, python = rig.trace(), twin.trace()
+    for group in ("sample", "learned"):
+        for name, values in compiled.children[group].data_vars.items():
+            advice = (
+                f"gives another {name} when its `trial` is compiled than when it runs as Python."
+            )
+            require(_close(values.values, python.children[group][str(name)].values), rig, advice)
+
+
+@check("learner")
+def it_is_random_only_if_it_says_so(rig: Rig) -> None:
+    run, _ = rig.unstarted()
+    if not run.model.learner.random:
+        trials = Trials(inputs=first_taught(run.phases), rows=slice(None))
+        first, second = (simulate(run.model.learner, trials, seed) for seed in (0, 1))
+        require(_same(first, second), rig, "draws random numbers. Do not set `random = False`.")
+
+
+@check("learner")
 def bad_input_is_refused(rig: Rig) -> None:
-    simulation, items = rig.simulation()
-    simulation.run()
-    values, (low, high, _) = items.values.astype(float), simulation.model.learner.input_range
-    bad = {"NaN": values * np.nan, "no items": values[:0], "another width": values[..., 1:]}
+    run, items = rig.unstarted()
+    run.run()
+    values, (low, high, _) = items.values.astype(float), run.model.learner.input_range
+    bad = {} if run.model.learner.takes_missing else {"NaN": values * np.nan}
+    bad |= {"no items": values[:0], "another width": values[..., 1:]}
     bad |= (
         {"values below its range": np.full_like(values, low - 1 - abs(low))}
         if np.isfinite(low)
@@ -153,7 +202,7 @@ def bad_input_is_refused(rig: Rig) -> None:
     )
     for what, each in bad.items():
         try:
-            simulation.model.respond(each)
+            run.model.respond(each)
         except InputError:
             continue
         require(False, rig, f"accepts {what}. If it overrides `check`, call `super().check`.")

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from cogloop.arrays import Arrays, Variable, Variables
+from cogloop.api import run
+from cogloop.components.parameters import Component, component
+from cogloop.data.items import Items
+from cogloop.data.trials import Inputs
+from cogloop.data.variables import Arrays, Variable, Variables
 from cogloop.errors import CogloopError
-from cogloop.interfaces.block import Inputs, Trial
+from cogloop.interfaces.block import Trial
 from cogloop.interfaces.inhibition import Episode
 from cogloop.interfaces.learner import Learner
 from cogloop.interfaces.probe import Moment, Probe
 from cogloop.interfaces.stimulus import Stimulus
-from cogloop.items import Items
-from cogloop.loop import Simulation
-from cogloop.results.reading import problems
-from cogloop.running import run
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
-from cogloop.spec import Component, component
+from cogloop.simulation.loop import PhasedRun
+from cogloop.trace.reading import problems
 
 
 @component
@@ -135,11 +136,13 @@ class Rig:
             raise AssertionError(f"{self.name} failed in a run ({failed[0]}).{hint}")
         return trace
 
-    def simulation(self) -> tuple[Simulation, Items]:
+    def unstarted(self) -> tuple[PhasedRun, Items]:
         """A run that has not started, and its items."""
-        experiment = self.plan().conditions[0].experiment
-        items = experiment.stimulus.items()
+        pairing = (plan := self.plan()).conditions[0].pairing
+        items = plan.cache.get(pairing.experiment, 0).items
         try:
-            return experiment.simulation(self.name, 0, items, tuple(experiment.probes)), items
+            unstarted = pairing.run(self.name, 0, items, None, tuple(pairing.experiment.probes))
         except CogloopError as error:
             raise AssertionError(str(error)) from error
+        assert isinstance(unstarted, PhasedRun)
+        return unstarted, items

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from cogloop import Array, InputError, listed, located, unless_damaged
+from cogloop import Array, InputError, list_names, located, unless_damaged
 
 MOST_PIXELS = 2048 * 2048
 MOST_CELLS = 1 << 32
@@ -53,7 +53,9 @@ def idx_files(folder: Path) -> list[Path]:
     present = [name for pair in IDX_NAMES for name in pair if name in found]
     needed = [*IDX_NAMES[0], *(IDX_NAMES[1] if set(IDX_NAMES[1]) & set(present) else ())]
     if present and (missing := [name for name in needed if name not in found]):
-        raise InputError(f"has {listed(present)}, but not {listed(missing)}", file=str(folder))
+        raise InputError(
+            f"has {list_names(present)}, but not {list_names(missing)}", file=str(folder)
+        )
     return [found[name] for name in present]
 
 
@@ -100,11 +102,11 @@ def read_npz_albums(path: Path) -> list[Album]:
         pairs = next((pairs for pairs in NPZ_NAMES if set(pairs[0]) <= set(keys)), None)
         if pairs is None:
             wanted = "; ".join(" and ".join(pairs[0]) for pairs in NPZ_NAMES)
-            raise InputError(f"holds {listed(keys.values())}, but needs one of: {wanted}")
+            raise InputError(f"holds {list_names(keys.values())}, but needs one of: {wanted}")
         pairs = tuple(pair for pair in pairs if set(pair) & set(keys))
         for name in (name for pair in pairs for name in pair):
             if name not in keys:
-                raise InputError(f"holds {listed(keys.values())}, but not {name}")
+                raise InputError(f"holds {list_names(keys.values())}, but not {name}")
             with ZipFile(file).open(f"{keys[name]}.npy") as member:
                 np.lib.format.read_magic(member)
                 count, *shape = np.lib.format.read_array_header_1_0(member)[0]

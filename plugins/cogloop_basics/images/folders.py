@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cogloop import InputError, listed
+from cogloop import InputError, list_names
 
 SUFFIXES = ".bmp .gif .jfif .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
 PART_NAMES = ("train", "training"), ("test", "testing", "val", "valid", "validation")
@@ -31,7 +31,9 @@ def pictures_in(folder: Path) -> list[Picture]:
                 raise InputError(problem, file=str(part))
             found += [Picture(path, label, held_out=bool(number)) for path in paths]
     if not found:
-        problem = f"holds no IDX files under MNIST's names, and no pictures ({listed(SUFFIXES)})"
+        problem = (
+            f"holds no IDX files under MNIST's names, and no pictures ({list_names(SUFFIXES)})"
+        )
         raise InputError(problem, file=str(folder))
     return found
 

@@ -10,10 +10,10 @@ from cogloop import (
     InputError,
     Items,
     Stimulus,
-    among,
     component,
     factorise,
-    listed,
+    has_label,
+    list_names,
     located,
     parameter,
 )
@@ -120,7 +120,7 @@ class _ImageSet(Stimulus):
         if self.classes:
             with located("classes"):
                 wanted = (folders.composed(c) if isinstance(c, str) else c for c in self.classes)
-                rows = rows[among(classes[rows], tuple(wanted), "class")]
+                rows = rows[has_label(classes[rows], tuple(wanted), "class")]
         kept = [
             rows[(classes[rows] == each) & (held_out[rows] == test)][:most]
             for each in np.unique(classes[rows])
@@ -170,7 +170,8 @@ class Images(_ImageSet):
             problem = (
                 "the test pictures lie in no class's folder; sort them as the training pictures are"
                 if novel == [""]
-                else f"the test part has the classes {listed(novel)}, which the training part lacks"
+                else f"the test part has the classes {list_names(novel)}, "
+                "which the training part lacks"
             )
             remedy = "If that is meant, say novel_classes = true"
             raise InputError(f"{problem}. {remedy}", file=str(self.path))

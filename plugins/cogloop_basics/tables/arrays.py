@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from cogloop import InputError, Items, as_items, listed, unless_damaged
+from cogloop import InputError, Items, as_items, list_names, unless_damaged
 from cogloop_basics.tables.reading import index_of
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def read_array(path: Path, variable: str | None, item: str | None, labels: Seque
             "has no matrix of numbers as a variable of its own, outside any struct or cell array"
         )
     if variable is None and len(tables) > 1:
-        raise InputError(f'has the tables {listed(tables)}; choose with variable = "NAME"')
+        raise InputError(f'has the tables {list_names(tables)}; choose with variable = "NAME"')
     array = dataset[tables[index_of(variable, tables, "variable") if variable else 0]]
     names = [str(name) for name in dataset.variables]
     vectors = {name: dataset[names[index_of(name, names, "coordinate")]] for name in named}

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from cogloop import Array, InputError, component, parameter, unknown
+from cogloop import Array, InputError, component, parameter, unknown_name
 from cogloop_basics.tables.cells import as_label
 from cogloop_basics.tables.reading import TableFormat, named_file
 from cogloop_basics.tables.reshaping import one_for_each
@@ -52,8 +52,8 @@ class JoinedLabel(TableFormat):
                 and (absent := [n for n in wanted if n not in known])
             ):
                 raise InputError(
-                    f"{unknown('item', absent[0], sorted(known))}. To leave the label blank for "
-                    f'the items that are not listed ({len(absent)}), say unlisted = "blank"'
+                    f"{unknown_name('item', absent[0], sorted(known))}. To leave the label blank "
+                    f'for the items that are not listed ({len(absent)}), say unlisted = "blank"'
                 )
             remedy = 'say several = "first" to take the first, or choose among them with rows'
             return as_label(one_for_each(frame[item], frame[column], remedy).reindex(wanted))

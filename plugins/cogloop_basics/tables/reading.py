@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from cogloop import Array, InputError, Spec, Where, among, component, located, parameter, unknown
+from cogloop import (
+    Array,
+    InputError,
+    Spec,
+    Where,
+    component,
+    has_label,
+    located,
+    parameter,
+    unknown_name,
+)
 from cogloop_basics.tables.cells import as_label, as_numbers, decimal_mark, number
 from cogloop_basics.tables.sheet import Sheet
 from cogloop_basics.tables.summaries import summary_rows
@@ -126,7 +136,7 @@ class TableFormat(Spec):
             for name, chosen in where.items():
                 with located(key):
                     column = as_label(self._column(sheet, body, filters[name]))
-                    kept &= among(column, chosen, name) == (key == "rows")
+                    kept &= has_label(column, chosen, name) == (key == "rows")
         if not kept.any():
             raise InputError("rows and without_rows leave no row")
         return body if kept.all() else Body(cells[kept], values[kept], mark)
@@ -189,7 +199,7 @@ def index_of(name: str, names: Sequence[str], what: str = "column") -> int:
     ]
     if len(found) != 1:
         raise InputError(
-            f"more than one {what} is named {name!r}" if found else unknown(what, name, names)
+            f"more than one {what} is named {name!r}" if found else unknown_name(what, name, names)
         )
     return found[0]
 
@@ -199,7 +209,7 @@ def named_file(path: Path) -> Iterator[None]:
     """Around the reading of a file, which must exist, and whose name then starts each message."""
     if not path.is_file():
         nearby = [each.name for each in path.parent.glob("*") if each.is_file()]
-        hint = unknown("file", path.name, nearby).partition("; ")[2]
+        hint = unknown_name("file", path.name, nearby).partition("; ")[2]
         raise InputError(f"there is no file {path}" + f"; {hint}" * hint.startswith("did"), "path")
     try:
         yield

@@ -7,7 +7,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from cogloop import Array, InputError, Items, Stimulus, component, listed, located, parameter
+from cogloop import Array, InputError, Items, Stimulus, component, list_names, located, parameter
 from cogloop_basics.tables import arrays
 from cogloop_basics.tables.cells import as_label
 from cogloop_basics.tables.joining import JoinedLabel
@@ -74,7 +74,7 @@ class Table(TableFormat, Stimulus):
         if not self.features_from and (self.values_from or self.combine):
             raise InputError("is missing: values_from and combine need it", "features_from")
         if twice := set(self.labels) & set(self.joined_labels):
-            raise InputError(f"{listed(twice)} is one of the labels already", "joined_labels")
+            raise InputError(f"{list_names(twice)} is one of the labels already", "joined_labels")
 
     def generate(self, rng: np.random.Generator) -> Items:
         with named_file(self.path):
@@ -141,7 +141,7 @@ class Table(TableFormat, Stimulus):
         spare = [name for column, name in enumerate(sheet.names) if name and column not in taken]
         if spare and not self.values_from:
             raise InputError(
-                f"say what {listed(spare)} is for: name it in values_from, labels or ignore"
+                f"say what {list_names(spare)} is for: name it in values_from, labels or ignore"
             )
         numeric = [place[self.values_from]] if self.values_from else []
         body = self._body(sheet, [place[name] for name in (*keys, *self.labels)], numeric)

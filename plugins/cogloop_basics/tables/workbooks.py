@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from cogloop import InputError, listed, unknown, unless_damaged
+from cogloop import InputError, list_names, unknown_name, unless_damaged
 
 
 def read_worksheet(path: Path, name: str | None) -> list[list[Any]]:
@@ -14,7 +14,7 @@ def read_worksheet(path: Path, name: str | None) -> list[list[Any]]:
     with unless_damaged("is damaged, or is not an xlsx workbook"):
         sheets = _load(path, name, data_only=False)
         if len(sheets) > 1:
-            raise InputError(f'has the sheets {listed(sheets)}; choose one with sheet = "NAME"')
+            raise InputError(f'has the sheets {list_names(sheets)}; choose one with sheet = "NAME"')
         title, rows = next(iter(sheets.items()), ("", []))
         formulas = [cell for row in rows for cell in row if cell.data_type == "f"]
         if formulas:
@@ -37,7 +37,7 @@ def _load(path: Path, name: str | None, *, data_only: bool) -> dict[str, list[An
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=data_only)) as book:
         chosen = [s for s in book.worksheets if s.title.casefold() == (name or s.title).casefold()]
         if not chosen:
-            raise InputError(unknown("sheet", name, book.sheetnames))
+            raise InputError(unknown_name("sheet", name, book.sheetnames))
         for sheet in chosen:
             sheet.reset_dimensions()  # Some programs write them wrongly.
         sheets = {sheet.title: list(sheet.rows) for sheet in chosen}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogloop import Array, jit
-from cogloop_basics.permutations import ROUNDING
+from cogloop_basics.analyses.permutations import ROUNDING
 
 MOST_COUNTED = 2
 """Counting beats sorting while the largest value is at most so many times their number."""

@@ -18,7 +18,7 @@ from cogloop import (
     parameter,
     safe_name,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_basics.figures.style import COLOURS, MOST_CONDITIONS, literal, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

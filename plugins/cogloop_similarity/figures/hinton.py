@@ -21,7 +21,7 @@ from cogloop import (
     parameter,
     safe_name,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_basics.figures.style import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.analyses import SEEDS, mean_over_seeds
 from cogloop_similarity.recordings import places, selected
 

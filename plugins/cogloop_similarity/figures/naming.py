@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cogloop import Array
-from cogloop_basics.plotting import literal
+from cogloop_basics.figures.style import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -22,9 +22,9 @@ from cogloop import (
     safe_name,
     split_value,
     sweep_dims,
-    unknown,
+    unknown_name,
 )
-from cogloop_basics.plotting import COLOURS, MOST_CONDITIONS, literal, panels
+from cogloop_basics.figures.style import COLOURS, MOST_CONDITIONS, literal, panels
 from cogloop_similarity.figures.naming import name_points
 from cogloop_similarity.geometry import Distance, Undefined
 from cogloop_similarity.recordings import Recording, declared_run_dims, places
@@ -57,7 +57,7 @@ class _GeometryFigure(Figure):
         labels = [n for n, each in group.items() if each.coordinate and each.dims == ("item",)]
         labels += [n[:-2] for n, each in group.items() if each.dims == ("item_a",)]
         if self.label and safe_name(self.label) not in labels:
-            raise InputError(unknown("label", self.label, labels), "label")
+            raise InputError(unknown_name("label", self.label, labels), "label")
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:

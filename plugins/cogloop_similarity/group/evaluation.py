@@ -18,7 +18,7 @@ from cogloop import (
     located,
     one_blas_thread,
     parameter,
-    unknown,
+    unknown_name,
 )
 from cogloop_similarity.arrays import Named, best_named, matched
 from cogloop_similarity.comparison import MOST_RESAMPLED
@@ -88,7 +88,7 @@ class Evaluation(Spec):
         """The models that are not partialled out."""
         for name in self.partial:
             if name not in map(str, models):
-                raise InputError(unknown("model", name, models), "partial")
+                raise InputError(unknown_name("model", name, models), "partial")
         if not (scored := [name for name in models if str(name) not in self.partial]):
             raise InputError("leaves no model to score", "partial")
         return scored

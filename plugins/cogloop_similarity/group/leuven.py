@@ -1,7 +1,7 @@
 """People's mean similarity ratings for the Leuven animals (De Deyne et al. 2008)."""
 
 from cogloop_basics.downloads import fetch
-from cogloop_basics.tables.leuven import ADDRESS
+from cogloop_basics.stimuli.leuven import ADDRESS
 from cogloop_similarity.group.ratings import Ratings
 from cogloop_similarity.group.stacks import Stack
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogloop import Array, InputError, listed, unknown, unless_damaged
+from cogloop import Array, InputError, list_names, unknown_name, unless_damaged
 
 SESSION = re.compile(r"\s*\|\s*Session:?\s*\d+", re.IGNORECASE)
 
@@ -20,13 +20,13 @@ def matlab_matrices(path: Path, variable: str | None) -> Any:
             raise InputError("is in MATLAB's format 7.3; save it again with the option -v7")
         stored = {name: each for name, each in loadmat(path).items() if not name.startswith("__")}
     if variable is None and len(stored) != 1:
-        raise InputError(f'has the variables {listed(stored)}; choose with variable = "NAME"')
+        raise InputError(f'has the variables {list_names(stored)}; choose with variable = "NAME"')
     if variable is not None and variable not in stored:
-        raise InputError(unknown("variable", variable, stored))
+        raise InputError(unknown_name("variable", variable, stored))
     values = stored[variable or next(iter(stored))]
     if fields := getattr(values.dtype, "names", None):
         if "RDM" not in fields:
-            raise InputError(f"holds structures with {listed(fields)}, but no field RDM")
+            raise InputError(f"holds structures with {list_names(fields)}, but no field RDM")
         return _by_name(values.ravel())
     return list(map(np.squeeze, values.ravel())) if values.dtype == object else values.squeeze()
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 import numpy as np
 
-from cogloop import InputError, Items, component, parameter, unknown, unless_damaged
+from cogloop import InputError, Items, component, parameter, unknown_name, unless_damaged
 from cogloop_basics import Table, TableFormat
 from cogloop_basics.tables.reading import named_file
 from cogloop_similarity.arrays import Named
@@ -96,7 +96,7 @@ class Ratings(TableFormat):
         keys = list(filter(None, (*self.pair, self.subject, self.by)))
         for name in (*keys, self.value):
             if name not in table.columns:
-                raise InputError(unknown("column", name, table.columns))
+                raise InputError(unknown_name("column", name, table.columns))
             if name in keys and table[name].isna().any():
                 raise InputError(f"the column {name!r} has a blank, where a value is needed")
         values = table[str(self.value)]

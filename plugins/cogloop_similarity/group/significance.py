@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from cogloop import Array
-from cogloop_basics.permutations import ROUNDING, Alternative
+from cogloop_basics.analyses.permutations import ROUNDING, Alternative
 
 Over: TypeAlias = Literal["subjects", "items", "both"]
 Correction: TypeAlias = Literal["holm", "fdr", "none"]

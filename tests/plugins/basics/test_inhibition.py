@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 import cogloop
 from cogloop_basics import HeatMap, Hierarchy, Level, Mask, Residuals, Scatter, Subtract, Taxonomy
-from cogloop_basics.correlation import spearman_test
+from cogloop_basics.analyses.correlation import spearman_test
 from cogloop_dpan import DPAN, sentences
 from cogloop_hopfield import Habituate, Hopfield, Prototypes
 from cogloop_som import SOM

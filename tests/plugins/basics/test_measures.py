@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 import cogloop
 from cogloop import InputError, Items
 from cogloop_basics import Accuracy, Agreement, Bars, Confusion, Curves, Hierarchy, Subtract
-from cogloop_basics.scoring import adjusted_rand
-from cogloop_basics.votes import Votes, contingency
+from cogloop_basics.probes.scoring import adjusted_rand
+from cogloop_basics.probes.votes import Votes, contingency
 from cogloop_dpan import DPAN
 from cogloop_som import SOM
 from toys import Line, Means, Tally, scenario

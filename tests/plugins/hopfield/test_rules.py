@@ -69,7 +69,7 @@ def test_a_noisy_epoch_follows_the_plain_rule(units, count, heated, by_sender, s
     rng, tokens = np.random.default_rng(units), patterns(count, units).astype(float)
     fast = rng.random((units, units)) * (1 - np.eye(units))
     plain, draws = fast.copy(), rules.noise_draws(rng, count, units)
-    heat = rules.Heat(0.3, float(heated), 2.0, by_sender, self_connections)
+    heat = rules.Annealing(0.3, float(heated), 2.0, by_sender, self_connections)
     noise = 2 * rules.NORMAL[draws[:, :units]].astype(float)
     factor = "sender" if by_sender else "receiver"
     expected = plain_epoch(plain, tokens, 0.3, heated, noise, factor, self_connections)

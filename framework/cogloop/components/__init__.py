@@ -1,0 +1,1 @@
+"""How components are declared, and how plugins supply them."""

@@ -1,0 +1,1 @@
+"""Items, trials and named arrays: the plain data that everything else works on."""

@@ -1,0 +1,1 @@
+"""Files that are written whole, and read in every later release."""

@@ -1,0 +1,1 @@
+"""Getting speed from the machine: threads, quotas and compiling."""

@@ -1,0 +1,116 @@
+"""`report.html`: the claims, figures and provenance of a trace, in one self-contained page."""
+
+import base64
+import io
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import matplotlib
+import matplotlib.figure
+import xarray as xr
+
+from cogloop.components.parameters import Origin
+from cogloop.components.registry import registry
+from cogloop.data.variables import safe_name
+from cogloop.errors import PluginError, failure
+from cogloop.files import storage
+from cogloop.interfaces.figure import Figure
+from cogloop.report.fit_summary import search_summary
+from cogloop.report.verdicts import Verdict, shown, tally
+from cogloop.scenario.document import Scenario
+from cogloop.scenario.plan import Study
+from cogloop.trace.reading import problems, runs_of, scenario_of, sweep_dims
+
+DOTS_PER_INCH = 130
+
+
+class Picture(NamedTuple):
+    caption: str
+    png: str = ""
+    error: str = ""
+
+
+def figures(trace: xr.DataTree) -> list[Figure]:
+    """The figures that a trace's scenario names or, if it names none, all that suit it."""
+    return list(_named_figures(trace).values())
+
+
+def draw(trace: xr.DataTree) -> dict[str, matplotlib.figure.Figure]:
+    """Those figures, drawn, by name."""
+    return {name: figure.draw(trace) for name, figure in _named_figures(trace).items()}
+
+
+def save_figures(trace: xr.DataTree, folder: Path, ending: str) -> Iterator[Path]:
+    folder.mkdir(exist_ok=True)
+    for name, figure in draw(trace).items():
+        path = folder / f"{safe_name(name)}.{ending}"
+        # Journals refuse Type 3 fonts, and text in an SVG should stay editable.
+        with (
+            matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}),
+            storage.replacing(path) as draft,
+        ):
+            figure.savefig(draft, format=ending, dpi=300)
+        yield path
+
+
+def _named_figures(trace: xr.DataTree) -> dict[str, Figure]:
+    study = Study.of({"figures": scenario_of(trace)["figures"]}, Origin())
+    return study.figures or {
+        f"{number}-{registry().kind_of(type(figure))}": figure
+        for number, figure in enumerate(_suggested(trace), start=1)
+    }
+
+
+def remarks(trace: xr.DataTree) -> list[str]:
+    """What plugins have to say of a trace."""
+    try:
+        said = registry().manager.hook.cogloop_remarks(trace=trace)
+    except Exception as error:
+        return [f"A plugin could not remark on this trace: {failure(error)}"]
+    return [line for lines in (*said, search_summary(trace)) for line in lines]
+
+
+def draw_all(trace: xr.DataTree) -> list[Picture]:
+    return [_picture(figure, trace) for figure in figures(trace)]
+
+
+def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["shown"] = shown
+    source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    scenario, runs = scenario_of(trace), runs_of(trace)
+    return environment.from_string(source).render(
+        scenario=scenario,
+        scenario_text=Scenario(scenario).to_toml(),
+        runs=runs["status"].size,
+        seeds=runs.sizes["seed"],
+        sweep={dim: runs[dim].values.tolist() for dim in sweep_dims(trace)},
+        problems=problems(trace),
+        remarks=remarks(trace),
+        verdicts=verdicts,
+        tally=tally(verdicts),
+        pictures=pictures,
+        versions=json.loads(trace.attrs["versions"]),
+        inputs=json.loads(trace.attrs["input_sha256"]),
+    )
+
+
+def _suggested(trace: xr.DataTree) -> Iterator[Figure]:
+    for kind in registry().kinds(Figure.family):
+        with suppress(PluginError):  # `cogloop list` reports it, and this scenario does not use it.
+            yield from registry().load(Figure.family, kind).suggest(trace)
+
+
+def _picture(figure: Figure, trace: xr.DataTree) -> Picture:
+    caption = figure.caption or (type(figure).__doc__ or "").strip().split("\n")[0]
+    try:
+        png = io.BytesIO()
+        figure.draw(trace).savefig(png, format="png", dpi=DOTS_PER_INCH)
+    except Exception as error:
+        return Picture(caption, error=failure(error))
+    return Picture(caption, base64.b64encode(png.getvalue()).decode())

@@ -1,1 +1,0 @@
-"""From finished runs to the trace, the verdicts on its claims, and the report."""

@@ -1,0 +1,1 @@
+"""Simulating a learner on trials, and recording what probes see."""

@@ -1,0 +1,217 @@
+"""A learner together with what it has learned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from cogloop.components.parameters import Origin, conform, to_table
+from cogloop.data.convert import as_items
+from cogloop.data.items import Items
+from cogloop.data.names import align, is_count
+from cogloop.data.streams import stream
+from cogloop.data.trials import Inputs, Trials
+from cogloop.data.variables import Array, Arrays, Variable, Variables, read_only
+from cogloop.errors import (
+    InputError,
+    list_names,
+    located,
+    unknown_name,
+    unless_damaged,
+)
+from cogloop.files import storage
+from cogloop.files.packing import pack
+from cogloop.interfaces.choice import Choice, usual_choice
+from cogloop.interfaces.inhibition import Inhibition
+from cogloop.interfaces.learner import Learner
+from cogloop.machine.threads import one_blas_thread
+from cogloop.simulation.simulate import simulate
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+COMPONENTS = {"learner": Learner, "inhibition": Inhibition, "choice": Choice | None}
+
+
+@attrs.define(eq=False, repr=False, kw_only=True)
+class Model:
+    """What `train` and `load` return, and what a probe observes."""
+
+    learner: Learner
+    inhibition: Inhibition
+    choice: Choice | None = None
+    arrays: Arrays
+    """The state as plain arrays."""
+    memory: Arrays = attrs.field(factory=dict)
+    """What the inhibition has prepared."""
+    shape: tuple[int, ...]
+    """The shape of one item."""
+    features: Array
+    features_named: bool = attrs.field()
+    classes: Array
+    seed: int
+
+    @features_named.default
+    def _not_numbered(self) -> bool:
+        return not is_count(self.features)
+
+    @staticmethod
+    def untrained(
+        learner: Learner,
+        inhibition: Inhibition,
+        choice: Choice | None,
+        items: Items,
+        classes: Array,
+        seed: int,
+    ) -> Model:
+        """A model of such items, which a run has yet to give a state."""
+        return Model(
+            learner=learner.for_features(items.features),
+            inhibition=inhibition,
+            choice=choice,
+            arrays={},
+            shape=items.values.shape[1:],
+            features=items.features,
+            features_named=items.features_named,
+            classes=classes,
+            seed=seed,
+        )
+
+    def __repr__(self) -> str:
+        lines = [f"Model (seed {self.seed})", f"  {self.learner}", f"  {self.inhibition}"]
+        for name, variable in self.learner.declare_state().items():
+            sizes = zip(variable.dims, np.shape(self.arrays[name]), strict=True)
+            lines.append(
+                f"  state[{name!r}] ({', '.join(f'{dim}: {size}' for dim, size in sizes)})"
+            )
+        return "\n".join([*lines, f"  responses: {', '.join(self.learner.declare_responses())}"])
+
+    @property
+    def state(self) -> xr.Dataset:
+        """A labelled copy of what has been learned."""
+        return self._labelled(self.arrays, self.learner.declare_state(), {}).copy(deep=True)
+
+    @property
+    def axes(self) -> Arrays:
+        """The names along each dimension of its arrays that has names."""
+        features = self.learner.feature_dims if self.features_named else ()
+        return dict.fromkeys(features, self.features) | {"target": self.classes}
+
+    @property
+    def choice_rule(self) -> Choice:
+        return self.choice or usual_choice(self.learner)
+
+    def probabilities(self, strengths: Array) -> Array:
+        """The probability of choosing each class, along the last axis."""
+        return self.choice_rule.probabilities(strengths, self.classes)
+
+    def respond(self, items: Any, *names: str) -> xr.Dataset:
+        """The responses to some items (those named, or the usual ones), without learning."""
+        items = self.accept(items)
+        declared = self.learner.declare_responses()
+        for name in names:
+            if name not in declared:
+                raise InputError(unknown_name("response", name, declared))
+        names = names or self.learner.usual_responses()
+        variables = {name: declared[name].over("item") for name in names}
+        if taken := [name for name in items.labels if name in variables]:
+            raise InputError(f"the label {list_names(taken)} has the name of a response; rename it")
+        with one_blas_thread():
+            responses = self.responses(items.values, variables)
+        by_item = {n: v for n, v in items.coordinates.items() if n != "item" or items.named}
+        return self._labelled(self.with_classes(responses), variables, by_item)
+
+    def with_classes(self, responses: Arrays) -> Arrays:
+        """Responses as users get them: `prediction` is the class itself, and not its index."""
+        if "prediction" not in responses or not self.learner.takes_labels:
+            return responses
+        return responses | {"prediction": self.classes[responses["prediction"]]}
+
+    def responses(self, tokens: Array, names: Iterable[str]) -> Arrays:
+        """`respond` for plugins: plain arrays in and out, and no checks on the tokens."""
+        inputs = Inputs(tokens, None, self.classes, np.arange(len(tokens)))
+        responses, _ = simulate(
+            self.learner,
+            Trials(inputs=inputs, rows=slice(None), learning=False),
+            stream(self.seed, "respond"),
+            wanted=names,
+            state=self.arrays,
+            inhibition=self.inhibition,
+            memory=self.memory,
+        )
+        return responses
+
+    def view(self) -> Model:
+        """The same model, with a state that cannot be written to."""
+        arrays = {name: read_only(np.asarray(array)) for name, array in self.arrays.items()}
+        return attrs.evolve(self, arrays=arrays)
+
+    def accept(self, data: Any) -> Items:
+        """Items that fit the model. Named features are put in the order that it learned."""
+        if getattr(data, "shape", None) == self.shape:
+            data = data.to_frame().T if hasattr(data, "to_frame") else _one_item(data)
+        items = as_items(data, allow_missing=True)
+        if items.values.shape[1:] != self.shape:
+            raise InputError(
+                f"the model takes items of shape {self.shape}, not {items.values.shape[1:]}"
+            )
+        given = items.features if items.features_named else None
+        with located("items"):
+            order = align(given, self.features if self.features_named else None, "feature")
+        if order is not None:
+            items = attrs.evolve(items, values=items.values[..., order], features=self.features)
+        self.learner.check(items)
+        return items
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one file, which `cogloop.load` reads."""
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with storage.replacing(Path(path)) as draft:
+            draft.write_bytes(pack({"model": self.to_plain()}))
+
+    def to_plain(self) -> dict[str, Any]:
+        components = {name: to_table(getattr(self, name)) for name in COMPONENTS}
+        return storage.stamp("model") | attrs.asdict(self, recurse=False) | components
+
+    def _labelled(self, arrays: Arrays, declared: Variables, by_item: Arrays) -> xr.Dataset:
+        import xarray as xr
+
+        variables, arrays = dict(declared), dict(arrays)
+        dims = {dim for variable in declared.values() for dim in variable.dims}
+        for dim, labels in self.axes.items():
+            if dim in dims and dim not in declared:
+                variables[dim], arrays[dim] = Variable(dim, coordinate=True), labels
+        for name, labels in by_item.items():
+            variables[name], arrays[name] = Variable("item", coordinate=True), labels
+        data = {
+            name: (variable.dims, arrays[name], storage.described(variable))
+            for name, variable in variables.items()
+        }
+        coords = {name: data.pop(name) for name, each in variables.items() if each.coordinate}
+        return xr.Dataset(data, coords)  # Adding coordinates later would cost as much again.
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a saved model, or the one in a checkpoint. Nothing in the file is run as code."""
+    saved = storage.read_model(Path(path))
+    problem = "is damaged, or is not a cogloop model"
+    with located(file=str(path)), unless_damaged(problem):
+        for name, family in COMPONENTS.items():
+            with located(name):
+                saved[name] = conform(saved.get(name), family, Origin())
+        saved["shape"] = tuple(saved["shape"])
+        model = Model(**{name: saved[name] for name in attrs.fields_dict(Model).keys() & saved})
+        declared = model.learner.declare_state()
+        if any(np.ndim(model.arrays[name]) != len(each.dims) for name, each in declared.items()):
+            raise InputError(problem)
+    return model
+
+
+def _one_item(data: Any) -> Any:
+    return data.expand_dims("item") if hasattr(data, "expand_dims") else data[np.newaxis]

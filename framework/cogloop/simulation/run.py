@@ -1,0 +1,115 @@
+"""A run: a learner is simulated on trials while probes watch it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from cogloop.data.items import Items
+from cogloop.data.padding import Recorded
+from cogloop.data.streams import stream
+from cogloop.data.trials import Inputs, Trials
+from cogloop.data.variables import Array, Arrays, as_declared
+from cogloop.errors import RunError
+from cogloop.interfaces.probe import Observer, Presented
+from cogloop.simulation.model import Model
+from cogloop.simulation.recording import Clock, Recording
+from cogloop.simulation.simulate import block_length, simulate
+
+
+class Run:
+    """What going through phases and replaying a participant's trials have in common."""
+
+    def __init__(
+        self,
+        model: Model,
+        items: Items,
+        probes: Mapping[str, Observer],
+        first: Inputs,
+        phase: str,
+        columns: Arrays | None = None,
+        participant: tuple[str, ...] = (),
+    ) -> None:
+        learner, self.model, self.clock = model.learner, model, Clock(phase=phase)
+        state = learner.start(first, stream(model.seed, "start"))
+        model.arrays = as_declared(state, learner.declare_state(), type(learner).__name__)
+        self.recordings = {
+            name: Recording(
+                name,
+                probe,
+                model,
+                items,
+                columns or {},
+                stream(model.seed, "probe", name, *participant),
+            )
+            for name, probe in probes.items()
+        }
+        self.begin_phase(phase)
+
+    def begin_phase(self, name: str) -> None:
+        self.watching = [each for each in self.recordings.values() if each.observes(name)]
+        self.wanted = frozenset(name for each in self.watching for name in each.follows)
+
+    def sample_untrained(self) -> None:
+        for recording in self.recordings.values():
+            if 0 in recording.schedule.at:
+                recording.sample(self.clock)
+
+    def show(
+        self,
+        trials: Trials,
+        rng: np.random.Generator,
+        scratch: dict[str, Any],
+        describe: Callable[[Trials, Arrays, Array], Presented],
+        stops: Callable[[], bool],
+    ) -> bool:
+        """Simulate an epoch, pausing whenever a probe is due, and say if `stops` cut it short."""
+        clock, model = self.clock, self.model
+        clock.epoch += 1
+        clock.phase_epoch += 1
+        start, count, stopped = 0, len(trials), False
+        while start < count and not stopped:
+            stop = min(count, start + self._length(trials))
+            part = trials.between(start, stop)
+            responses, model.arrays = simulate(
+                model.learner,
+                part,
+                rng,
+                wanted=self.wanted,
+                state=model.arrays,
+                inhibition=model.inhibition,
+                memory=model.memory,
+                scratch=scratch,
+            )
+            clock.trial += stop - start
+            clock.phase_trial += stop - start
+            presented = None
+            if self.wanted:
+                presented = describe(part, responses, np.arange(start - stop, 0) + clock.trial + 1)
+            for recording in self.watching:
+                recording.after_trials(clock, stop - start, presented)
+            start, stopped = stop, stops()
+        self._check_state()
+        for recording in self.watching:
+            recording.after_epoch(clock)
+        return stopped
+
+    def end_phase(self, *, last: bool) -> None:
+        for recording in self.watching:
+            recording.after_phase(self.clock, last=last)
+
+    def results(self) -> dict[str, Recorded | None]:
+        return {name: recording.recorded() for name, recording in self.recordings.items()}
+
+    def _length(self, trials: Trials) -> int:
+        """How many trials can pass before a probe needs to look. A batch is never cut."""
+        watching = () if trials.stage.batch else self.watching
+        due = (recording.trials_until_due(self.clock) for recording in watching)
+        return min([block_length(trials), *filter(None, due)])
+
+    def _check_state(self) -> None:
+        for name, given in self.model.arrays.items():
+            values = np.asarray(given)
+            # On a small array, counting takes half the time of `all`.
+            if values.dtype.kind == "f" and np.count_nonzero(np.isfinite(values)) < values.size:
+                raise RunError(f"{name} turned NaN or infinite in epoch {self.clock.epoch}")

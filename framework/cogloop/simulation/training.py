@@ -1,0 +1,92 @@
+"""`train`: one run of the loop on arrays, with no scenario file."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cogloop.components.parameters import Spec, component, parameter
+from cogloop.data.convert import as_items, as_label
+from cogloop.data.items import Items
+from cogloop.data.names import align, names_along
+from cogloop.errors import InputError, located, unknown_name
+from cogloop.interfaces.inhibition import Inhibition, NoInhibition
+from cogloop.interfaces.learner import Learner
+from cogloop.simulation.loop import PhasedRun
+from cogloop.simulation.model import Model
+from cogloop.simulation.phases import Phase, taught_classes
+
+
+@component
+class _Arguments(Spec):
+    learner: Learner
+    inhibition: Inhibition
+    seed: int = parameter(at_least=0, help="")
+
+
+def train(
+    learner: Learner,
+    items: Any,
+    *,
+    targets: ArrayLike | None = None,
+    inhibition: Inhibition | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    order: Literal["shuffled", "fixed"] | None = None,
+    start: Mapping[Any, Any] | None = None,
+) -> Model:
+    """Train a learner on an array, DataFrame or DataArray with a row an item.
+
+    `targets` gives a supervised learner each item's class. `start` replaces arrays of the
+    initial state: some weights, or the whole `state` of an earlier model.
+    """
+    given = _Arguments(learner=learner, inhibition=inhibition or NoInhibition(), seed=seed)
+    learner, items = given.learner, as_items(items, allow_missing=True)
+    if targets is not None:
+        learner, items = _with_targets(learner, items, targets)
+    learner = learner.for_features(items.features)
+    learner.check(items)
+    learner.check_learning(items)
+    learner.check_pairing(given.inhibition)
+    phases = {"training": Phase(epochs=epochs, order=order or "stimulus")}
+    classes = taught_classes(items, learner.taught_label, phases.values())
+    model = Model.untrained(learner, given.inhibition, None, items, classes, given.seed)
+    run = PhasedRun(f"seed {seed}", model, items, phases, probes={})
+    with located("start"):
+        for name, values in (start or {}).items():
+            _replace(model, name, values)
+    run.run()
+    return model
+
+
+def _with_targets(learner: Learner, items: Items, targets: Any) -> tuple[Learner, Items]:
+    if not learner.takes_labels:
+        raise InputError(f"{type(learner).__name__} learns without targets")
+    name = learner.taught_label or "target"
+    with located("targets"):
+        items = attrs.evolve(items, labels={**items.labels, name: as_label(targets, items)})
+    return learner.changed(target=name), items
+
+
+def _replace(model: Model, name: str, values: Any) -> None:
+    declared = model.learner.declare_state()
+    if name not in declared:
+        raise InputError(unknown_name("state variable", name, declared))
+    dims, initial = declared[name].dims, model.arrays[name]
+    if set(getattr(values, "dims", ())) == set(dims) and dims:
+        values = values.transpose(*dims)
+    given, values = values, np.array(values, dtype=initial.dtype, order="C")
+    for axis, dim in enumerate(dims if values.ndim == len(dims) else ()):
+        with located(name):
+            order = align(names_along(given, axis), model.axes.get(dim), dim)
+        if order is not None and len(order) == values.shape[axis]:
+            values = values.take(order, axis)
+    if values.shape != initial.shape:
+        raise InputError(
+            f"must have the shape {initial.shape} over {dims}, not {values.shape}", name
+        )
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError("must be finite", name)
+    model.arrays[name] = values

@@ -1,0 +1,1 @@
+"""The trace: assembling it from runs, storing it, and selecting from it."""

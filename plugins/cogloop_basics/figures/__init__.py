@@ -1,0 +1,1 @@
+"""Figures that suit any model, and their house style."""

@@ -1,0 +1,1 @@
+"""Inhibitions that suit any model with prototypes."""

@@ -1,0 +1,1 @@
+"""Probes that suit any model, and the stopping rules that read them."""

@@ -1,0 +1,1 @@
+"""Stimuli that are generated or downloaded."""

@@ -1,0 +1,1 @@
+"""Recodings of items."""

@@ -1,0 +1,5 @@
+"""The standard models of category learning."""
+
+from cogloop_classics.alcove import Alcove
+
+__all__ = ["Alcove"]

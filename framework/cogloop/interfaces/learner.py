@@ -58,6 +58,8 @@ class Learner(Component, ABC):
     """The length of a learning phase that does not give its own."""
     usual_choice: ClassVar[str] = "softmax"
     """The kind of choice rule that suits its `strengths`."""
+    fits_choice: ClassVar[bool] = True
+    """False if data cannot tell that rule's parameter from one of its own."""
 
     @abstractmethod
     def declare_state(self) -> Variables:

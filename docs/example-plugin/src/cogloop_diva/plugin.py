@@ -7,7 +7,7 @@ COGLOOP_INTERFACE = 1
 
 @cogloop.hook
 def cogloop_components():
-    return {"learner": {"alcove": "cogloop_alcove:Alcove"}}
+    return {"learner": {"diva": "cogloop_diva:Diva"}}
 
 
 @cogloop.hook

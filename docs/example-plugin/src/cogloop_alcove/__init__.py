@@ -1,3 +1,0 @@
-from cogloop_alcove.learner import Alcove
-
-__all__ = ["Alcove"]

@@ -1,0 +1,3 @@
+from cogloop_diva.learner import Diva
+
+__all__ = ["Diva"]

@@ -42,7 +42,9 @@ class DPAN(Learner):
         at_most=MOST_UNITS,
         help="the number of units, each of which can learn one category",
     )
-    rate: float = parameter(default=0.02, above=0, at_most=1, help="each unit's learning rate")
+    rate: float = parameter(
+        default=0.02, above=0, at_most=1, fit=(0.001, 1), help="each unit's learning rate"
+    )
     spread: float = parameter(
         default=0.1,
         at_least=0,
@@ -110,7 +112,11 @@ class DPAN(Learner):
                 help=f"which weights of the first two winners are above {DOMINANT}",
                 itemsize=1,
             ),
+            "activity": Variable("unit", help="1 for each unit that answered, and else 0"),
         }
+
+    def usual_responses(self) -> tuple[str, ...]:
+        return tuple(name for name in self.declare_responses() if name != "activity")
 
     def sizes(self, items: Items) -> dict[str, int]:
         return {"unit": self.units, "step": self._steps, "lag": 2, "nominal": 2}
@@ -143,7 +149,8 @@ class DPAN(Learner):
         if items.dtype != np.float64 or not items.flags.c_contiguous:
             items, rows = block.tokens, np.arange(len(rows))
         features = items.shape[1]
-        kept = {name: len(rows) * (name in block.wanted) for name in Record._fields}
+        wanted = block.wanted | {"answers"} if "activity" in block.wanted else block.wanted
+        kept = {name: len(rows) * (name in wanted) for name in Record._fields}
         record = Record(
             winner=np.zeros(kept["winner"], dtype=np.int32),
             answers=np.full((kept["answers"], self._steps), -1, dtype=np.int32),
@@ -166,4 +173,9 @@ class DPAN(Learner):
         episodes(
             block.inhibition, block.memory, given, items, rows=rows, units=self.units, steps=steps
         )
-        return record._asdict()
+        responses = record._asdict()
+        if "activity" in wanted:
+            activity = np.zeros((len(rows), self.units + 1))  # The last column takes each -1.
+            np.put_along_axis(activity, record.answers, 1, axis=1)
+            responses["activity"] = activity[:, :-1]
+        return responses

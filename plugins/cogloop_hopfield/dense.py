@@ -53,6 +53,7 @@ class DenseHopfield(AttractorNet):
         default=None,
         above=0,
         at_most=1e6,
+        fit=(0.5, 50),
         help="how strongly the most similar tokens dominate; left out, it is set from the tokens",
     )
     sharpening: float = parameter(

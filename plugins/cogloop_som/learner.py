@@ -72,7 +72,10 @@ class SOM(SupervisedLearner):
         default=None, at_least=0.001, help="the first radius; left out, the longer side over 4"
     )
     sigma_end: float | None = parameter(
-        default=None, at_least=0.001, help="the last radius; left out, 0.6, or 1 for toolbox"
+        default=None,
+        at_least=0.001,
+        fit=(0.1, 3),
+        help="the last radius; left out, 0.6, or 1 for toolbox",
     )
     rate_start: float = parameter(default=0.5, above=0, at_most=1, help="online: the first rate")
     rate_end: float = parameter(default=0.05, above=0, at_most=1, help="online: the last rate")
@@ -122,6 +125,10 @@ class SOM(SupervisedLearner):
         for name in self.gains.keys() - set(names):
             raise InputError(unknown_name("feature", name, names), "gains")
         return self.changed(gains=[self.gains.get(name, 1.0) for name in names])
+
+    def online(self) -> Self:
+        """The same map, learning on every trial, as a read-out needs it."""
+        return self.changed(training="online")
 
     def check(self, items: Items) -> None:
         super().check(items)

@@ -75,7 +75,23 @@ CASES = {
     ("inhibition", "show-again"): [({}, NET)],
     ("probe", "dense-hopfield-census"): [(CENSUS, NET | {"learner": "dense-hopfield"})],
     ("probe", "dense-hopfield-levels"): [({"every": 1}, {"learner": "dense-hopfield"})],
-    ("learner", "alcove"): [({"target": "category"}, {})],
+    **{
+        ("learner", kind): [({"target": "category"} | form, {}) for form in ({}, *forms)]
+        for kind, forms in {
+            "alcove": [{"background_noise": True, "distance": "euclidean"}],
+            "exit": [],
+            "gcm": [],
+            "prototype": [],
+            "rational": [{"target": None, "particles": 3}],
+            "rescorla-wagner": [{"configural": True, "rate": 0.005}],
+            "sustain": [{"target": None}],
+        }.items()
+    },
+    ("learner", "read-out"): [
+        ({"target": "category", "learner": "dpan"}, {"inhibition": "subtract"}),
+        ({"target": "category", "learner": {"kind": "som", "rows": 3, "cols": 2}}, {}),
+        ({"target": "category", "learner": "dense-hopfield"}, {}),
+    ],
     ("probe", "trial-choices"): [({}, {"learner": {"kind": "alcove", "target": "category"}})],
     ("learner", "mlp"): [({"target": "category"}, {})],
     ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
@@ -107,6 +123,7 @@ CASES = {
         ({"value": "sample/activity", "ratings": {"path": "apart.npy"}, "resamples": 10}, RATED)
     ],
     ("analysis", "false-positives"): [(PAIRS | {"shuffles": 5}, {})],
+    ("analysis", "hopfield-balance"): [({}, COUNTED | {"stimulus": NET["stimulus"] | {"seed": 0}})],
     **{
         ("analysis", f"hopfield-{name}"): [({}, COUNTED)]
         for name in ("classifier", "pass-mark", "t-tests")

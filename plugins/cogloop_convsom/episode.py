@@ -8,6 +8,22 @@ from cogloop_basics.vector_loops import copy
 
 @EpisodeKernel
 @tight
+def note_residual(
+    given: tuple[Array, Array, Array], episode: Episode, trial: int, step: int
+) -> bool:
+    """First the category's prototype, and then a note of what is left, if anything is."""
+    prototypes, residuals, anything_left = given
+    if step == 0:
+        copy(prototypes[trial], episode.prototype)
+        return True
+    anything_left[trial] = True
+    for i in range(len(episode.cue)):
+        residuals[trial, i] = episode.gains[i] * episode.cue[i]
+    return False
+
+
+@EpisodeKernel
+@tight
 def mention(given: tuple[Array, Array, Array], episode: Episode, trial: int, step: int) -> bool:
     """First the category's prototype, and then the property unit that is nearest to the cue."""
     prototypes, weights, mentioned = given

@@ -145,13 +145,14 @@ class PropertyMap(SupervisedLearner):
         if block.stage.name != STAGE:
             self.namer.learn(state, attrs.evolve(block, wanted=frozenset()))
             return responses
-        from cogloop_basics.inhibitions.left_over import left_over
+        from cogloop_convsom.episode import note_residual
 
         categories = state["categories"][block.targets]
         for each in np.unique(categories):
             state["prototypes"][each] = block.tokens[categories == each].mean(axis=0)
-        prototypes = state["prototypes"][categories]
-        residuals, left = left_over(block.inhibition, block.memory, block.tokens, prototypes)
+        residuals, left = np.zeros(block.tokens.shape), np.zeros(len(block), dtype=bool)
+        given = state["prototypes"][categories], residuals, left
+        note_residual(block.inhibition, block.memory, given, block.tokens, units=1, steps=2)
         if left.any():
             som, residuals = self._map(state), residuals[left]
             if not som.weights.any():

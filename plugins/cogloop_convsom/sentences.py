@@ -54,6 +54,7 @@ class Sentences(Probe):
             "properties_right": Variable(
                 "item", help="1 if it gives just the item's odd properties"
             ),
+            "sentence_right": Variable("item", help="1 if both of those are right"),
             "remarks": Variable("item", help="1 if it gives any property"),
         }
 
@@ -69,15 +70,16 @@ class Sentences(Probe):
         named = model.learner.categories(model.classes)[0][given["category"]]
         categories, codes = model.learner.categories(items.label(str(model.learner.target)))
         truth = [set(each.split(self.separator)) - {""} for each in self._odd(items)]
+        category_right = named == categories[codes]
+        properties_right = np.array([set(a) == b for a, b in zip(said, truth, strict=True)])
         return {
             "sentence": [
                 f"The {category} is {' and '.join(words)}" if words else f"That is a {category}"
                 for category, words in zip(named, said, strict=True)
             ],
-            "category_right": (named == categories[codes]).astype(float),
-            "properties_right": np.array(
-                [set(a) == b for a, b in zip(said, truth, strict=True)], float
-            ),
+            "category_right": category_right.astype(float),
+            "properties_right": properties_right.astype(float),
+            "sentence_right": (category_right & properties_right).astype(float),
             "remarks": np.array([bool(words) for words in said], float),
         }
 

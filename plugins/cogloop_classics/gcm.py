@@ -66,8 +66,7 @@ class GCM(SimilarityModel):
 
     @compiled
     def trial(self, state: Arrays, trial: Trial) -> dict[str, Any]:
-        x, m = trial.token, state["memory"]
-        e = np.where(state["unseen"] > 0, np.nan, state["exemplars"])
+        x, e, m = trial.token, with_gaps(state["exemplars"], state["unseen"]), state["memory"]
         log_s = log_similarity(x, e, state["attention"], self.specificity, self.powers)
         # Terms are measured against the largest, so that they cannot all round to 0.
         log_b = math.log(self.background) if self.background else -np.inf
@@ -78,16 +77,27 @@ class GCM(SimilarityModel):
         if trial.learning and trial.target is not None:
             j = place_of(x, e)
             if j == len(e):
-                gaps = np.isnan(x).reshape(1, -1)
-                state["exemplars"] = np.concatenate((state["exemplars"], np.where(gaps, 0.0, x)))
-                state["unseen"] = np.concatenate((state["unseen"], 1.0 * gaps))
-                state["memory"] = with_row(m)
+                state["exemplars"] = with_row(state["exemplars"])
+                state["unseen"], state["memory"] = with_row(state["unseen"]), with_row(m)
+                for i, value in enumerate(x):
+                    state["unseen"][j, i] = math.isnan(value)
+                    state["exemplars"][j, i] = 0.0 if math.isnan(value) else value
             state["memory"][j, trial.target] += 1
         return {
             "strengths": evidence / evidence.sum(),
             "prediction": evidence.argmax(),
             "mismatch": 1 - familiarity,
         }
+
+
+def with_gaps(exemplars: Array, unseen: Array) -> Array:
+    """The exemplars with NaN for each unseen feature. A state may hold only numbers."""
+    e = exemplars.copy()
+    for j in range(len(e)):
+        for i in range(e.shape[1]):
+            if unseen[j, i]:
+                e[j, i] = np.nan
+    return e
 
 
 def place_of(x: Array, exemplars: Array) -> int:

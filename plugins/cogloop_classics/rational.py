@@ -109,45 +109,42 @@ class Rational(StandardModel):
         n, labels, b = state["members"], state["labels"], self.label_prior
         clusters, particles, classes = labels.shape
         log_q = log_evidence(x, n, counts, state["options"], self.coupling, self.feature_prior)
-        q, probability = np.empty((particles, clusters)), np.zeros(classes)
-        largest, of_item = log_q.max(), 0.0
+        # q is measured against the largest, so that it cannot round to 0 everywhere.
+        probability, largest = np.zeros(classes), log_q.max()
+        q = np.exp(log_q.ravel() - largest)
+        log_item = largest + math.log(q.sum() / particles)
         for p in range(particles):
             posterior = np.exp(log_q[p] - log_q[p].max())
-            total, scale = posterior.sum(), math.exp(log_q[p].max() - largest)
-            of_item += total * scale / particles
+            total = posterior.sum()
             for k in range(clusters):
-                q[p, k] = posterior[k] * scale
+                labelled = labels[k, p].sum()
                 for v in range(classes):
-                    f = (labels[k, p, v] + b) / (labels[k, p].sum() + classes * b)
+                    f = (labels[k, p, v] + b) / (labelled + classes * b)
                     probability[v] += f * posterior[k] / total / particles
                     if v == trial.target:
-                        q[p, k] *= f
+                        q[p * clusters + k] *= f
         if trial.learning:
-            odds = q.ravel() if self.samples else 1.0 * (q.ravel() >= TIED * q.max())
-            drawn = draw(odds, trial.rng.random(particles))
+            # Each new particle is an old one, and the cluster in it that the item joins.
+            drawn = draw(q, particles, 0.0 if self.samples else TIED * q.max(), trial.rng)
             if particles > 1:
-                parents = drawn // clusters
-                n, counts, labels = (
-                    heirs(n, parents),
-                    heirs(counts, parents),
-                    heirs(labels, parents),
-                )
-            for p, k in enumerate(drawn % clusters):
+                n, counts, labels = heirs(n, drawn), heirs(counts, drawn), heirs(labels, drawn)
+            for p in range(particles):
+                k = drawn[p] % clusters
                 n[k, p] += 1
                 for i in range(len(x)):
                     if x[i] != UNSEEN:
                         counts[k, p, i, x[i]] += 1
                 if trial.target is not None:
                     labels[k, p, trial.target] += 1
-            if n[-1].any():
+            if n[-1].sum():
                 n, counts, labels = with_row(n), with_row(counts), with_row(labels)
             state["levels"], state["members"] = levels, n
             state["counts"], state["labels"] = counts, labels
         return {
             "strengths": probability,
             "prediction": strongest(probability),
-            "mismatch": 1 - math.exp((largest + math.log(of_item)) / max(1, (x != UNSEEN).sum())),
-            "winner": (log_q[0] >= log_q[0].max() + math.log(TIED)).argmax(),
+            "mismatch": 1 - math.exp(log_item / max(1, (x != UNSEEN).sum())),
+            "winner": log_q[0].argmax(),
             "evidence": np.exp(log_q[0]),
         }
 
@@ -170,16 +167,26 @@ def log_evidence(x: Array, n: Array, counts: Array, options: Array, c: float, b:
     return log_q
 
 
-def draw(odds: Array, uniforms: Array) -> Array:
-    """An index for each number from 0 to 1, in proportion to the odds."""
-    ends = odds.cumsum()
-    return np.searchsorted(ends, uniforms * ends[-1], side="right")
+def draw(q: Array, count: int, least: float, rng: np.random.Generator) -> Array:
+    """Indices drawn in proportion to q, from among those whose q is at least `least`."""
+    ends, total = np.empty(len(q)), 0.0
+    for j in range(len(q)):
+        total += q[j] if q[j] >= least else 0.0
+        ends[j] = total
+    drawn = np.empty(count, np.int64)
+    for p in range(count):
+        drawn[p] = np.searchsorted(ends, rng.random() * total, side="right")
+    return drawn
 
 
-def heirs(array: Array, parents: Array) -> Array:
-    """An array over (cluster, particle, ...), with each particle a copy of its parent."""
-    old = array.reshape(len(array), len(parents), array.size // (len(array) * len(parents)))
-    new = np.empty_like(old)
-    for k, p, cell in np.ndindex(*old.shape):
-        new[k, p, cell] = old[k, parents[p], cell]
-    return new.reshape(array.shape)
+def heirs(array: Array, drawn: Array) -> Array:
+    """An array over (cluster, particle, ...), with each particle a copy of the one drawn for it."""
+    clusters, particles = array.shape[:2]
+    new = array.copy()
+    source, target, cells = array.ravel(), new.ravel(), array.size // (clusters * particles)
+    for k in range(clusters):
+        for p in range(particles):
+            heir, parent = k * particles + p, k * particles + drawn[p] // clusters
+            for cell in range(cells):
+                target[heir * cells + cell] = source[parent * cells + cell]
+    return new

@@ -28,9 +28,14 @@ from cogloop import (
 )
 from cogloop_classics.rescorla_wagner import RescorlaWagner
 
-USUAL_ACTIVITY = ("activity", "state")
+USUAL_ACTIVITY = ("lattice_activity", "activity", "state")
 CHOICES = frozenset({"strengths", "prediction"})
 WEIGHTS = "read_out"
+INNER_TAGS = (
+    "takes_vectors", "takes_images", "takes_missing", "input_range", "attends_to", "random",
+    "grows", "feature_dims",
+)  # fmt: skip
+"""What a read-out declares of itself is what its learner declares."""
 
 
 @runtime_checkable
@@ -53,7 +58,9 @@ class ReadOut(SupervisedLearner):
 
     learner: Learner = parameter(help="the learner whose activity is read")
     activity: str | None = parameter(
-        default=None, help="which of its responses is read; left out, activity, or else state"
+        default=None,
+        help="which of its responses is read; left out, the first that it has of "
+        + ", ".join(USUAL_ACTIVITY),
     )
     rate: float = parameter(
         default=0.1, at_least=0, at_most=1, fit=(0.001, 0.9), help="β: the delta rule's rate"
@@ -64,9 +71,7 @@ class ReadOut(SupervisedLearner):
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        for tag in ("takes_vectors", "takes_images", "takes_missing", "input_range", "attends_to"):
-            object.__setattr__(self, tag, getattr(self.learner, tag))
-        for tag in ("random", "grows", "feature_dims"):
+        for tag in INNER_TAGS:
             object.__setattr__(self, tag, getattr(self.learner, tag))
 
     def validate(self) -> None:
@@ -163,7 +168,7 @@ class ReadOut(SupervisedLearner):
     @cached_property
     def _read(self) -> str:
         usual = (name for name in USUAL_ACTIVITY if name in self.learner.declare_responses())
-        return self.activity or next(usual, USUAL_ACTIVITY[0])
+        return self.activity or next(usual, "activity")
 
 
 def _without_labels(inputs: Inputs) -> Inputs:

@@ -65,9 +65,13 @@ class LatticeActivity(Activity):
     )
 
     def logarithm(self, som: Map, tokens: Array) -> Array:
+        return self.round_winners(som, som.winners(tokens))
+
+    def round_winners(self, som: Map, winners: Array) -> Array:
+        """The logarithm, for which the winners are enough."""
         lattice = som.lattice
         radius = self.radius or min(lattice.rows, lattice.cols) / 10
-        winners, each = np.unique(som.winners(tokens), return_inverse=True)
+        winners, each = np.unique(winners, return_inverse=True)
         squared = lattice.squared_distance(winners[:, None], np.arange(lattice.units))
         logarithm: Array = (squared / (-2 * radius**2))[each]
         return logarithm

@@ -179,6 +179,9 @@ class SOM(SupervisedLearner):
     def declare_responses(self) -> Variables:
         return DECLARED | (DECLARED_WITH_TARGET if self.target else {})
 
+    def usual_responses(self) -> tuple[str, ...]:
+        return tuple(name for name in self.declare_responses() if name != "lattice_activity")
+
     def sizes(self, items: Items) -> dict[str, int]:
         return {"unit": self.grid.units, "step": self._steps, "axis": 2}
 
@@ -259,7 +262,7 @@ class SOM(SupervisedLearner):
 
     def _respond_to_values(self, som: Map, tokens: Array, block: Block) -> Arrays:
         attention = self._attention(block)
-        by_unit = not block.wanted <= FROM_THE_WINNER
+        by_unit = not block.wanted <= FROM_THE_WINNER - {"lattice_activity"}
         length = max(1, 4 * TILE_CELLS // max(tokens.shape[1], by_unit * self.grid.units))
         parts = (
             Responses(som, tokens[rows], self.activity, attention)

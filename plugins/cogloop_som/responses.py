@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from cogloop import Array, Variable
-from cogloop_som.activity import Activity, entropy, posterior
+from cogloop_som.activity import Activity, LatticeActivity, entropy, posterior
 from cogloop_som.gaps import mean_of_present
 from cogloop_som.map import Attention, Map
 
@@ -17,6 +17,7 @@ DECLARED = {
     "mismatch": Variable(help="mean absolute difference from the winner's weights"),
     "position": Variable("axis", help="the winner's x and y on the lattice"),
     "activity": Variable("unit", help="each unit's activity"),
+    "lattice_activity": Variable("unit", help="a Gaussian on the lattice, 1 at the winner"),
     "entropy": Variable(help="of the normalised activity, from 0 to 1"),
     "reconstruction": Variable("feature", help="the weights, averaged by normalised activity"),
     "answers": Variable("step", help="the winners under an inhibition in order, then -1"),
@@ -34,6 +35,7 @@ FROM_THE_WINNER = frozenset(
         "distance",
         "mismatch",
         "position",
+        "lattice_activity",
         "prediction",
         "confidence",
         "label_weights",
@@ -102,6 +104,12 @@ class Responses:
         if self.activation.reports_posterior:
             return self._posterior
         return self.activation.reported(self._log_activity)
+
+    @property
+    def lattice_activity(self) -> Array:
+        own = self.activation
+        gaussian = own if isinstance(own, LatticeActivity) else LatticeActivity()
+        return gaussian.reported(gaussian.round_winners(self.som, self.winner))
 
     @property
     def entropy(self) -> Array:

@@ -1,6 +1,6 @@
 """Hopfield networks that learn prototypes: Gorman's thesis, chapter 4."""
 
-from cogloop_hopfield.analyses import PassMark, RatioClassifier, RatioTests
+from cogloop_hopfield.analyses import Balance, PassMark, RatioClassifier, RatioTests
 from cogloop_hopfield.census import Census, Patterns
 from cogloop_hopfield.dense import DenseHopfield
 from cogloop_hopfield.dense_probes import DenseCensus, Levels
@@ -12,8 +12,8 @@ from cogloop_hopfield.stimulus import Prototypes
 from cogloop_hopfield.tree import Tree
 
 __all__ = [
-    "Census", "DenseCensus", "DenseHopfield", "Habituate", "Hopfield", "Levels", "PassMark",
-    "Patterns", "PhaseDiagram", "Profiles", "Prototypes", "RatioClassifier", "RatioTests", "Ratios",
-    "Shares", "ShowAgain", "Silence", "TokensAndPrototypes", "Tree", "energy", "settling_path",
-    "stability_profile", "stability_ratio",
+    "Balance", "Census", "DenseCensus", "DenseHopfield", "Habituate", "Hopfield", "Levels",
+    "PassMark", "Patterns", "PhaseDiagram", "Profiles", "Prototypes", "RatioClassifier",
+    "RatioTests", "Ratios", "Shares", "ShowAgain", "Silence", "TokensAndPrototypes", "Tree",
+    "energy", "settling_path", "stability_profile", "stability_ratio",
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""What the stability ratios of a census say: tests, a classifier, and the thesis's pass mark."""
+"""Analyses of a census: t-tests, a classifier, the prototypes' balance, and a pass mark."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import numpy as np
 from cogloop import (
     Analysis,
     Array,
+    InputError,
     Layout,
     Variable,
     Variables,
@@ -45,10 +46,19 @@ def by_kind(ratio: Array, kind: Array) -> list[Array]:
 
 
 @component
-class _OfRatios(Analysis):
-    census: str = parameter(default="census", help="the hopfield-census probe")
+class _OfCensus(Analysis):
+    census: str = parameter(default="census", help="the name of the hopfield-census probe")
+
+
+@component
+class _OfRatios(_OfCensus):
     measure: Literal["ratio", "support"] = parameter(
-        default="ratio", help="the stability ratio or, for a dense net, the support in its place"
+        default="ratio", help="what is compared: the stability ratio, or a dense net's support"
+    )
+    shuffle_seed: int | None = parameter(
+        default=None,
+        at_least=0,
+        help="if given, the kinds are shuffled among the states with this seed, as a control",
     )
 
     def results(self) -> Variables:
@@ -65,8 +75,24 @@ class _OfRatios(Analysis):
         return own | {name: each.over(*dims) for name, each in results.items()}
 
     def ratios(self, trace: xr.DataTree) -> tuple[xr.DataArray, xr.DataArray]:
-        measured = masked(trace, f"{self.census}/{self.measure}")
-        return measured, masked(trace, f"{self.census}/kind_of")
+        import xarray as xr
+
+        kind = masked(trace, f"{self.census}/kind_of")
+        if self.shuffle_seed is not None:
+            states = [["seed", "attractor"]]
+            kind = xr.apply_ufunc(
+                self._shuffled,
+                kind,
+                input_core_dims=states,
+                output_core_dims=states,
+                vectorize=True,
+            ).transpose(*kind.dims)
+        return masked(trace, f"{self.census}/{self.measure}"), kind
+
+    def _shuffled(self, kind: Array) -> Array:
+        shuffled, is_state = kind.copy(), ~np.isnan(kind)
+        shuffled[is_state] = np.random.default_rng(self.shuffle_seed).permutation(kind[is_state])
+        return shuffled
 
     def each_condition(
         self, work: Callable[..., dict[str, Any]], ratio: xr.DataArray, kind: xr.DataArray
@@ -92,26 +118,26 @@ class _OfRatios(Analysis):
 
 @component
 class RatioTests(_OfRatios):
-    """Compares the kinds' stability ratios, pooled over seeds, as thesis section 4.3 does.
+    """Tests whether trained, prototype and spurious states differ in mean stability ratio.
 
-    Levene's test decides between Student's t-test and Welch's. A kind with fewer than two states
-    is not tested, and gives NaN.
+    As in thesis section 4.3, the states of all seeds are taken together, and Levene's test decides
+    between Student's t-test and Welch's. A kind with fewer than two states gives NaN.
     """
 
     levene_level: float = parameter(
-        default=0.01, at_least=0, at_most=1, help="Levene's p below which Welch's test is used"
+        default=0.01, at_least=0, at_most=1, help="Welch's test is used if Levene's p is below this"
     )
 
     def results(self) -> Variables:
         return {
-            "n": Variable("kind", help="distinct states, summed over seeds"),
-            "mean": Variable("kind", help="their mean ratio"),
-            "sd": Variable("kind", help="their ratios' standard deviation"),
+            "n": Variable("kind", help="the number of distinct states, summed over seeds"),
+            "mean": Variable("kind", help="the mean ratio of each kind of state"),
+            "sd": Variable("kind", help="the standard deviation of its ratios"),
             "levene_p": Variable("pair", help="p of Levene's test, about the median"),
             "welch": Variable("pair", help="whether Welch's test was used"),
             "t": Variable("pair", help="positive if the first kind's mean is the higher"),
             "df": Variable("pair", help="degrees of freedom"),
-            "p": Variable("pair", help="two-tailed"),
+            "p": Variable("pair", help="the two-tailed p of the t-test"),
             "d": Variable("pair", help="Cohen's d, on the pooled standard deviation"),
         }
 
@@ -152,20 +178,23 @@ class RatioTests(_OfRatios):
 class RatioClassifier(_OfRatios):
     """Tells a state's kind from its stability ratio alone, in nets that it has not seen.
 
-    Two thresholds are learned on the first half of the seeds, so as to get right the largest mean
-    share of each kind, and are tested on the second half.
+    Two thresholds divide the ratios into three bands, one for each kind. They are chosen on the
+    first half of the seeds, to give the best mean recall, and are tested on the second half.
     """
 
     learn_from: Where = parameter(
-        default={}, help="conditions whose thresholds serve for all; left out, each has its own"
+        default={},
+        help="the conditions on which to choose thresholds for all; left out, each has its own",
     )
 
     def results(self) -> Variables:
         return {
-            "threshold": Variable("cut", help="the ratios at which the call changes"),
+            "threshold": Variable(
+                "cut", help="the ratios at which one band ends and the next begins"
+            ),
             "band": Variable("kind", help="each kind's band, from 0 for the lowest ratios"),
-            "confusion": Variable("kind", "called", help="test states of each kind, by call"),
-            "recall": Variable("kind", help="share of each kind's test states called rightly"),
+            "confusion": Variable("kind", "called", help="test states, by true and predicted kind"),
+            "recall": Variable("kind", help="the share of a kind's test states predicted rightly"),
             "accuracy": Variable(help="mean recall of the kinds that occur; NaN if only one does"),
         }
 
@@ -218,20 +247,64 @@ def thresholds(groups: list[Array]) -> tuple[Array, Array]:
 
 
 @component
-class PassMark(Analysis):
-    """Whether each condition gives "good results" by the criteria of thesis section 4.3.8.
+class Balance(_OfCensus):
+    """How evenly the prototypes attract start states, as in thesis Table 4.5.
 
-    It must learn prototypes more than 75% of the time, and each t-test that can be made between
-    the kinds' ratios must have p below 0.001.
+    Each prototype's count is first summed over the seeds, so all of them must learn the same
+    items: set stimulus.seed.
     """
 
-    census: str = parameter(default="census", help="the hopfield-census probe")
+    def declare(self, layout: Layout) -> Variables:
+        dims = census_dims(layout, self.census, "found")
+        return {
+            "balance": Variable(*dims, help="the smallest count over the largest; 1 if even"),
+            "upper_limit": Variable(*dims, help="its one-sided 95% confidence limit"),
+        }
+
+    def analyse(self, trace: xr.DataTree) -> xr.Dataset:
+        import xarray as xr
+        from scipy.special import betaincinv
+
+        data_seed = masked(trace, "runs/data_seed")
+        if (data_seed.max("seed") > data_seed.min("seed")).any():
+            raise InputError("needs every seed to learn the same items; set stimulus.seed")
+        counts = masked(trace, f"{self.census}/prototype_count").sum("seed", min_count=1)
+        if not counts.sizes["prototype"]:
+            raise InputError("needs prototypes; give the census a label as its `category`")
+        least, most = counts.min("prototype"), counts.max("prototype")
+        most = most.where(most > 0)
+        # Clopper and Pearson's limit on the weaker prototype's share of the two counts.
+        share = betaincinv(least + 1, most, 0.95)
+        limit = (share / (1 - share)).clip(max=1)
+        return xr.Dataset({"balance": least / most, "upper_limit": limit}).drop_attrs()
+
+
+@component
+class PassMark(_OfCensus):
+    """Whether each condition gives "good results" by the criteria of thesis section 4.3.8.
+
+    The net must learn prototypes more than 75% of the time, and every t-test that can be made
+    between two kinds of state must have p below 0.001.
+    """
+
     learning: Literal["runs", "prototypes", "probes"] = parameter(
         default="runs",
-        help="the share that is taken: of runs with a prototype, prototypes found, or probes",
+        help='how learning is measured: as the share of "runs" that learn prototypes, of '
+        '"prototypes" that are reached, or of start states that reach one ("probes")',
     )
-    share: float = parameter(default=0.75, at_least=0, at_most=1, help="it must be above this")
-    level: float = parameter(default=0.001, above=0, at_most=1, help="each p must be below this")
+    share: float = parameter(
+        default=0.75, at_least=0, at_most=1, help="the measure of learning must be above this"
+    )
+    # The thesis accepts network E, with 14%, and calls D, with 2.7%, severely degraded.
+    reached_by: float = parameter(
+        default=0.1,
+        at_least=0,
+        at_most=1,
+        help="a run learns prototypes if more than this share of its start states reach one",
+    )
+    level: float = parameter(
+        default=0.001, above=0, at_most=1, help="the p of each t-test must be below this"
+    )
 
     def declare(self, layout: Layout) -> Variables:
         dims = census_dims(layout, self.census, "found")
@@ -245,10 +318,11 @@ class PassMark(Analysis):
         import xarray as xr
 
         found = masked(trace, f"{self.census}/found")
+        reached = masked(trace, f"{self.census}/share").sel(outcome="prototype", drop=True)
         learned = {
-            "runs": (found > 0).where(found.notnull()),
+            "runs": (reached > self.reached_by).where(found.notnull()),
             "prototypes": found,
-            "probes": masked(trace, f"{self.census}/share").sel(outcome="prototype", drop=True),
+            "probes": reached,
         }[self.learning].mean("seed")
         p = RatioTests(census=self.census).analyse(trace)["p"]
         distinct = ~(p >= self.level).any("pair") & p.notnull().any("pair")

@@ -25,7 +25,7 @@ from cogloop_hopfield.measures import bipolar, stability_profile, stability_rati
 KINDS = ("trained", "prototype", "spurious")
 TRAINED, PROTOTYPE, SPURIOUS = range(3)
 OUTCOMES = (*KINDS, "bad")
-BLOCK = 4096
+CHUNK = 4096
 
 
 @component
@@ -34,7 +34,8 @@ class OfPrototypes(Probe):
 
     category: str | None = parameter(
         default=None,
-        help="a label whose classes' majorities are the prototypes; left out, the stimulus's",
+        help="a label; the majority features of each of its classes then form a prototype. "
+        "Left out, the stimulus's own prototypes are used",
     )
 
     def prototypes(self, items: Items) -> tuple[Array, Array]:
@@ -52,17 +53,21 @@ class OfPrototypes(Probe):
 
 @component
 class Census(OfPrototypes):
-    """Settles the net from random states, and sorts where they end.
+    """Lets the net settle from random start states, and counts where they end.
 
-    A fixed point is a prototype if it is close to one, trained if it equals one of the items, and
-    else spurious. A state and its inverse count as one. A probe that does not settle is bad.
+    A fixed point counts as a "prototype" if it is close to one, as "trained" if it equals one of
+    the items, and otherwise as "spurious". A state and its inverse count as one. If the net does
+    not reach a fixed point, the outcome is "bad".
     """
 
     probes: int = parameter(
-        default=10_000, at_least=1, at_most=10**7, help="random states to settle from"
+        default=10_000, at_least=1, at_most=10**7, help="the number of random start states"
     )
     tolerance: float = parameter(
-        default=0.02, at_least=0, at_most=0.49, help="the share of the units that may differ"
+        default=0.02,
+        at_least=0,
+        at_most=0.49,
+        help="the share of units in which a state may differ from a prototype and still match it",
     )
     by_features: bool = parameter(
         default=True,
@@ -78,19 +83,19 @@ class Census(OfPrototypes):
             "states": Variable("attractor", "feature", help="each distinct state", itemsize=1)
         }
         return {
-            "count": Variable("outcome", help="probes that ended so"),
-            "share": Variable("outcome", help="share of the probes that ended so"),
-            "prototype_count": Variable("prototype", help="probes that reached each prototype"),
-            "found": Variable(help="share of the prototypes that some probe reached"),
-            "balance": Variable(help="the weakest prototype's count over the strongest's"),
+            "count": Variable("outcome", help="the number of start states with each outcome"),
+            "share": Variable("outcome", help="the share of start states with each outcome"),
+            "prototype_count": Variable("prototype", help="start states that reached each one"),
+            "found": Variable(help="the share of prototypes that some start state reached"),
+            "balance": Variable(help="the smallest prototype_count over the largest, in one run"),
             "tokens_stable": Variable(help="share of the items that are fixed points"),
             "mean_ratio": Variable("kind", help="mean stability ratio of the distinct states"),
-            "profile": Variable("kind", "rank", help="mean stability profile of the same"),
+            "profile": Variable("kind", "rank", help="their mean |net input|, in rising order"),
             "ratio": Variable(
-                "attractor", help="the ratio of each item and each other state found"
+                "attractor", help="the stability ratio of each item and of each other state found"
             ),
             "kind_of": Variable("attractor", help="its kind: 0 trained, 1 prototype, 2 spurious"),
-            "visits": Variable("attractor", help="probes that ended in it"),
+            "visits": Variable("attractor", help="the number of start states that ended in it"),
             **(states if self.keep_states else {}),
             **{dim: Variable(dim, coordinate=True) for dim in ("outcome", "kind", "prototype")},
         }
@@ -112,7 +117,7 @@ class Census(OfPrototypes):
         count.append(self.probes - visits.sum())
         reached = np.array([visits[nearest == n].sum() for n in range(len(names))], dtype=np.int64)
 
-        # As in the thesis, every token is measured, whether or not a random probe found it.
+        # As in the thesis, every token is measured, whether or not a start state led to it.
         other = kind != TRAINED
         as_token = {key: visited[key] for key, own in zip(visited, ~other, strict=True) if own}
         states = np.concatenate([states_of(list(trained), tokens.shape[1]), states[other]])
@@ -134,10 +139,10 @@ class Census(OfPrototypes):
         }
 
     def _visits(self, model: Model, rng: np.random.Generator) -> Counter[bytes]:
-        """How many probes end in each fixed point. Only one block of them is held at a time."""
+        """How many start states end in each fixed point. They are settled a chunk at a time."""
         (units,), visits = model.shape, Counter[bytes]()
-        for first in range(0, self.probes, BLOCK):
-            starts = rng.integers(2, size=(min(BLOCK, self.probes - first), units), dtype=bool)
+        for first in range(0, self.probes, CHUNK):
+            starts = rng.integers(2, size=(min(CHUNK, self.probes - first), units), dtype=bool)
             ended = model.responses(starts, ["state", "settled"])
             visits.update(keys_of(ended["state"][ended["settled"]]).tolist())
         return visits
@@ -149,7 +154,7 @@ class Patterns(OfPrototypes):
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         if items.values.ndim != 2:
-            raise InputError(f"records vectors, not items of shape {items.values.shape[1:]}")
+            raise InputError(f"needs items that are vectors, not of shape {items.values.shape[1:]}")
         self.prototypes(items)
         return {
             "tokens": Variable("item", "feature", help="the items", itemsize=1),
@@ -179,8 +184,8 @@ def nearest_prototype(
     nearest, units = np.full(len(states), -1), states.shape[1]
     on = (prototypes > 0).sum(axis=1)
     own_features = np.where(on < units, np.minimum(on, units - on), units)
-    for first in range(0, len(states) if len(prototypes) else 0, BLOCK):
-        rows = slice(first, first + BLOCK)
+    for first in range(0, len(states) if len(prototypes) else 0, CHUNK):
+        rows = slice(first, first + CHUNK)
         overlap = states[rows] @ prototypes.T.astype(np.float64)
         differing = (units - (np.abs(overlap) if inverses else overlap)) / 2
         matches = differing / units <= tolerance
@@ -195,8 +200,8 @@ def stabilities(weights: Array, states: Array, kind: Array) -> dict[str, Array]:
     """Each state's stability ratio, and each kind's mean ratio and profile (NaN if it has none)."""
     member = kind == np.arange(len(KINDS))[:, None]
     ratio, profile = np.zeros(len(states)), np.zeros((len(KINDS), len(weights)))
-    for first in range(0, len(states), BLOCK):
-        rows = slice(first, first + BLOCK)
+    for first in range(0, len(states), CHUNK):
+        rows = slice(first, first + CHUNK)
         profiles = stability_profile(weights, states[rows])
         ratio[rows] = stability_ratio(profiles)
         profile += member[:, rows] @ profiles

@@ -78,8 +78,8 @@ class DenseHopfield(AttractorNet):
             "mismatch": Variable(help="Euclidean distance between item and state"),
             "support": Variable(help="the effective number of tokens that the state averages"),
             "ratio": Variable(help="the state's stability ratio"),
-            "answers": Variable("step", help="the number of each fixed point in turn, then -1"),
-            "answer_states": Variable("step", "feature", help="where each ended, then zeros"),
+            "answers": Variable("step", help="the number of each answer's attractor, or -1"),
+            "answer_states": Variable("step", "feature", help="each answer's state, or zeros"),
         }
 
     def sizes(self, items: Items) -> dict[str, int]:

@@ -89,10 +89,13 @@ class DenseCensus(_AcrossSharpness, OfPrototypes):
     """
 
     probes: int = parameter(
-        default=100, at_least=0, at_most=10_000, help="random states to settle from as well"
+        default=100, at_least=0, at_most=10_000, help="the number of random start states"
     )
     tolerance: float = parameter(
-        default=0.02, at_least=0, at_most=0.49, help="the share of the units that may differ"
+        default=0.02,
+        at_least=0,
+        at_most=0.49,
+        help="the share of units in which a state may differ from a prototype and still match it",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:

@@ -46,7 +46,7 @@ MOST_NAMES = 12
 class TokensAndPrototypes(Figure):
     """The first seed's prototypes above its tokens, a row each (thesis figures 4.1 and 4.3)."""
 
-    patterns: str = parameter(default="patterns", help="the hopfield-patterns probe")
+    patterns: str = parameter(default="patterns", help="the name of the hopfield-patterns probe")
     where: Where = parameter(default={}, help="the condition or seed; left out, the first")
 
     def check(self, layout: Layout) -> None:
@@ -81,7 +81,7 @@ class TokensAndPrototypes(Figure):
 class _OfCensus(Figure):
     measure: ClassVar[str]
 
-    census: str = parameter(default="census", help="the hopfield-census probe")
+    census: str = parameter(default="census", help="the name of the hopfield-census probe")
 
     def check(self, layout: Layout) -> None:
         census_dims(layout, self.census, "tokens_stable")
@@ -159,10 +159,10 @@ class Ratios(_OfCensus):
 
 @component
 class Shares(_OfCensus):
-    """Where the probes ended, as a mean over seeds: a bar a condition."""
+    """Where the start states ended, as a mean over seeds, with one bar for each condition."""
 
     along: str | None = parameter(
-        default=None, help="the swept key within each panel; left out, the last"
+        default=None, help="the swept key on the horizontal axis; left out, the last one"
     )
 
     def check(self, layout: Layout) -> None:
@@ -187,18 +187,18 @@ class Shares(_OfCensus):
             axes.set_xticks(places, names, **(slant if len("".join(names)) > 36 else {}))
             axes.set_ylim(0, 1)
         figure.supxlabel(_words(along), fontsize=10)
-        figure.supylabel("share of probes", fontsize=10)
+        figure.supylabel("share of start states", fontsize=10)
         _legend(figure, grid[0][0])
         return figure
 
 
 @component
 class PhaseDiagram(Figure):
-    """The conditions that pass, over two swept keys (thesis figure 4.16)."""
+    """Marks the conditions that meet the pass mark, on a grid (thesis figure 4.16)."""
 
-    passes: str = parameter(default="passes", help="the hopfield-pass-mark analysis")
-    x: str = parameter(default="stimulus.tokens", help="the swept key across each panel")
-    y: str = parameter(default="stimulus.units", help="the swept key up each panel")
+    passes: str = parameter(default="passes", help="the name of the hopfield-pass-mark analysis")
+    x: str = parameter(default="stimulus.tokens", help="the swept key on the horizontal axis")
+    y: str = parameter(default="stimulus.units", help="the swept key on the vertical axis")
 
     def check(self, layout: Layout) -> None:
         with located("passes"):

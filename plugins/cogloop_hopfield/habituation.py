@@ -32,13 +32,20 @@ class Habituate(Inhibition):
     acts_on = ("settling",)
 
     gain: float = parameter(
-        default=0.98, at_least=0, at_most=2, help="the share of that activity that is taken away"
+        default=0.98,
+        at_least=0,
+        at_most=2,
+        help="the share of the activity along those attractors that is removed",
     )
     to: Literal["familiar", "answer"] = parameter(
-        default="familiar", help="all those attractors, or only the answer just given"
+        default="familiar",
+        help="whether it habituates to all familiar attractors, or only to the last answer",
     )
     overlap: float = parameter(
-        default=0.9, above=0, at_most=1, help="the cosine from which two states count as one"
+        default=0.9,
+        above=0,
+        at_most=1,
+        help="two states count as one if their cosine is at least this",
     )
 
     def declare_memory(self) -> Variables:
@@ -94,7 +101,9 @@ class Silence(Inhibition):
     # Only in a net that settles is the size of a unit's net input its stability.
     acts_on = ("barred", "settling")
 
-    share: float = parameter(default=0.62, at_least=0, at_most=1, help="of the units")
+    share: float = parameter(
+        default=0.62, at_least=0, at_most=1, help="the share of units silenced"
+    )
 
     def inhibit(self, episode: Episode, memory: Arrays) -> bool:
         by_stability = np.argsort(-np.abs(episode.activity), kind="stable")

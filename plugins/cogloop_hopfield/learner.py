@@ -61,17 +61,22 @@ class Hopfield(AttractorNet):
         default="ridge", help="the learning rule; all but the thermal rule need only one epoch"
     )
     thermal_factor: Literal["sender", "receiver"] = parameter(
-        default="sender", help="whose net input damps a change: Appendix B's, or equation 4.3's"
+        default="sender",
+        help="whether a large net input of the sending or the receiving unit damps a weight change",
     )
     annealing: Literal["inverse", "linear"] = parameter(
-        default="inverse", help="how rate and temperature fall: as in Appendix B, or in the prose"
+        default="inverse", help="how the thermal rule's rate and temperature fall over the epochs"
     )
     rate: float = parameter(default=1.0, above=0, help="the thermal rule's rate in the first epoch")
     temperature: float = parameter(
-        default=128.0, at_least=0, help="the first epoch's temperature, less the 1 it falls to"
+        default=128.0,
+        at_least=0,
+        help="the thermal rule's temperature starts at this plus 1, and falls towards 1",
     )
     noise: float | None = parameter(
-        default=None, at_least=0, help="sd of net inputs in thermal training; left out, units / 10"
+        default=None,
+        at_least=0,
+        help="the standard deviation of the thermal rule's noise; left out, a tenth of the units",
     )
     self_connections: bool = parameter(default=False, help="whether a unit has a weight to itself")
     settling: Literal["synchronous", "asynchronous"] = parameter(
@@ -81,12 +86,12 @@ class Hopfield(AttractorNet):
         default="keep", help="what a settling unit does when its net input is exactly 0"
     )
     path_steps: int = parameter(
-        default=0, at_least=0, at_most=10_000, help="states to keep in the response `path`"
+        default=0, at_least=0, at_most=10_000, help="how many states the response `path` keeps"
     )
     cue_weight: float = parameter(
         default=0.0,
         at_least=0,
-        help="how strongly the cue stays on after an inhibition, as a share of the mean |h|",
+        help="how strongly the cue stays on after an inhibition, relative to the mean |net input|",
     )
 
     def declare_state(self) -> Variables:
@@ -95,7 +100,7 @@ class Hopfield(AttractorNet):
             "turn": Variable("receiver", help="each unit's place in an asynchronous sweep"),
         }
         if self.rule == "thermal":
-            state["mistakes"] = Variable(help="tokens not reproduced in the latest epoch")
+            state["mistakes"] = Variable(help="how many tokens it got wrong in the latest epoch")
         if self.rule in ("ridge", "pseudo-inverse"):
             state["diagonal"] = Variable("receiver", help="each unit's weight to itself, if used")
         return state
@@ -110,9 +115,9 @@ class Hopfield(AttractorNet):
             "steps": Variable(help="updates that changed the state"),
             "mismatch": Variable(help="share of features in which item and state differ"),
             "ratio": Variable(help="the state's stability ratio"),
-            "answers": Variable("step", help="a number for each fixed point in turn, then -1"),
+            "answers": Variable("step", help="a number for each answer's fixed point, or -1"),
             "answer_states": Variable(
-                "step", "feature", help="where each ended, then zeros", itemsize=1
+                "step", "feature", help="each answer's last state, or zeros", itemsize=1
             ),
         }
         if self.path_steps:

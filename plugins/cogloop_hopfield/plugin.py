@@ -21,6 +21,7 @@ def cogloop_components() -> dict[str, dict[str, str]]:
             "hopfield-patterns": "cogloop_hopfield:Patterns",
         },
         "analysis": {
+            "hopfield-balance": "cogloop_hopfield:Balance",
             "hopfield-classifier": "cogloop_hopfield:RatioClassifier",
             "hopfield-pass-mark": "cogloop_hopfield:PassMark",
             "hopfield-t-tests": "cogloop_hopfield:RatioTests",

@@ -120,8 +120,8 @@ def settle_each(net: Net, dynamics: Dynamics, outcomes: Outcomes) -> None:
     units = len(net.weights)
     h, chosen = net.resting.copy(), np.zeros((4, units), dtype=np.int32)
     recent, mark = np.zeros((2, units), dtype=np.int8), np.zeros(units, dtype=np.int8)
-    for probe, state in enumerate(outcomes.state):
-        path, count = outcomes.path[probe], 0
+    for row, state in enumerate(outcomes.state):
+        path, count = outcomes.path[row], 0
         for j in range(units):
             chosen[0, count] = j
             count += state[j] > 0
@@ -157,8 +157,8 @@ def settle_each(net: Net, dynamics: Dynamics, outcomes: Outcomes) -> None:
                 copy(state, mark)
             if period:  # Skip whole turns of the cycle, apart from those that the path shows.
                 last -= max(0, last - max(step, len(path))) // period * period
-        outcomes.period[probe] = period
-        outcomes.steps[probe] = step if period == 1 else dynamics.max_steps
+        outcomes.period[row] = period
+        outcomes.steps[row] = step if period == 1 else dynamics.max_steps
         for later in range(step + 1, len(path)):
             copy(state, path[later])
 

@@ -18,27 +18,36 @@ class Prototypes(Stimulus):
     tokens come from the lowest. The labels are category, subcategory, subsubcategory and so on.
     """
 
-    units: int = parameter(default=100, at_least=1, help="features of each pattern")
-    classes: int = parameter(default=1, at_least=1, help="prototypes of the top level")
-    tokens: int = parameter(default=50, at_least=1, help="training tokens of each lowest prototype")
-    new_tokens: int = parameter(default=0, at_least=0, help="more of each, as the test part")
+    units: int = parameter(default=100, at_least=1, help="the number of features in a pattern")
+    classes: int = parameter(default=1, at_least=1, help="the number of top-level prototypes")
+    tokens: int = parameter(
+        default=50, at_least=1, help="the number of training tokens for each lowest-level prototype"
+    )
+    new_tokens: int = parameter(default=0, at_least=0, help="the number of test tokens for each")
     shape: Literal["windowed", "independent"] = parameter(
-        default="windowed", help="features are on in a Gaussian window, or by fair coins"
+        default="windowed",
+        help="whether a prototype's features cluster in a Gaussian window, or are on at random",
     )
     mutation: float = parameter(
-        default=0.2, at_least=0, at_most=1, help="the share of a token's features that is drawn"
+        default=0.2,
+        at_least=0,
+        at_most=1,
+        help="the share of a token's features that is drawn to be flipped",
     )
     mutation_spread: float = parameter(
         default=0.0,
         at_least=0,
         at_most=1,
-        help="each token's mutation is uniform within this fraction of it: 1 gives 0 to double",
+        help="how far the mutation varies between tokens; 1 lets it range from none to double",
     )
     flips: Literal["toggle", "exact"] = parameter(
-        default="toggle", help="features are drawn with replacement, and may flip back, or without"
+        default="toggle",
+        help="toggle draws features with replacement, so some flip back; exact draws without",
     )
     subclasses: tuple[int, ...] = parameter(
-        default=(), at_least=1, help="for each lower level, the prototypes under each one above"
+        default=(),
+        at_least=1,
+        help="for each lower level, how many prototypes lie under each one of the level above",
     )
     subclass_mutation: float = parameter(
         default=0.1, at_least=0, at_most=1, help="the mutation from one level to the next"
@@ -46,7 +55,9 @@ class Prototypes(Stimulus):
 
     def validate(self) -> None:
         if self.shape == "windowed" and self.classes > self.units:
-            raise InputError(f"{self.units} units have no room for so many windows", "classes")
+            raise InputError(
+                f"{self.units} units are too few to give each class its own window", "classes"
+            )
         if self.mutation * (1 + self.mutation_spread) > 1:
             raise InputError("would take some tokens' mutation above 1", "mutation_spread")
         sizes = (self.classes, *self.subclasses, self.tokens + self.new_tokens, self.units)

@@ -40,7 +40,7 @@ class Tree(Figure):
     Branches can cross, since an item may change sides when an attractor splits.
     """
 
-    levels: str = parameter(default="levels", help="the dense-hopfield-levels probe")
+    levels: str = parameter(default="levels", help="the name of the dense-hopfield-levels probe")
     label: str | None = parameter(default=None, help="a label by which the items are coloured")
     where: Where = parameter(default={}, help="the condition or seed; left out, the first")
 

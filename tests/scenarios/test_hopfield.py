@@ -7,6 +7,43 @@ import xarray as xr
 
 import cogloop
 
+TABLES = ("networks", "networks-as-written", "balance")
+
+
+def claims_of(*names):
+    return [
+        claim
+        for name in names
+        for claim in cogloop.Scenario.read(f"hopfield/{name}").document["claims"]
+    ]
+
+
+def test_each_finding_is_counted_once_and_has_a_control():
+    for claim in claims_of(*TABLES, "phase-diagram"):
+        assert claim["control"]
+    as_written, fitted = claims_of("networks-as-written"), claims_of("networks")
+    assert {each["origin"] for each in as_written} == {"published"}
+    assert {each["origin"] for each in fitted} == {"ours"}
+    test = ("source", "published", "value", "where", "control", "within", "at_least", "at_most")
+    assert [[*map(each.get, test)] for each in as_written] == [
+        [*map(each.get, test)] for each in fitted
+    ]
+
+
+def test_no_tolerance_lets_zero_pass_nor_half_for_a_balance():
+    for claim in claims_of(*TABLES):
+        assert "within" not in claim or claim["published"] - claim["within"] > 0
+    for claim in claims_of("balance"):
+        assert claim.get("at_most", 0) < 0.5
+        assert "at_most" in claim or claim["published"] - claim["within"] > 0.5
+
+
+def test_pooling_evens_out_the_prototypes_of_network_c():
+    network = {"stimulus.units": 100, "stimulus.classes": 2, "stimulus.tokens": 30}
+    settings = {"sweep.network": {"C": network}, "stimulus.seed": 0}
+    trace = cogloop.run("hopfield/balance", settings=settings)
+    assert (trace["pooled/balance"] > trace["census/balance"].mean("seed") + 0.1).all()
+
 
 def test_readings_gives_the_verdicts_expected():
     trace = cogloop.run("hopfield/readings", settings={"probes.census.probes": 200})

@@ -14,7 +14,10 @@ REVISION = 1
 
 Plain = dict[str, Any]
 
-ADDED_PARAMETERS: dict[str, Plain] = {"hopfield-census": {"sparse_prototypes": "tolerance"}}
+ADDED_PARAMETERS: dict[str, Plain] = {
+    "hopfield-census": {"by_features": False},
+    "hopfield-pass-mark": {"reached_by": 0.0},
+}
 """By kind, the values of new parameters with which a component behaves as it did in 0.2.0.
 A parameter whose default does that needs no entry."""
 REMOVED_PARAMETERS: dict[str, tuple[str, ...]] = {

@@ -11,7 +11,15 @@ from scipy import stats
 
 import cogloop
 from cogloop import Items, Moment
-from cogloop_hopfield import Census, Hopfield, PassMark, Prototypes, RatioClassifier, RatioTests
+from cogloop_hopfield import (
+    Balance,
+    Census,
+    Hopfield,
+    PassMark,
+    Prototypes,
+    RatioClassifier,
+    RatioTests,
+)
 from cogloop_hopfield.analyses import thresholds
 from cogloop_hopfield.census import nearest_prototype
 
@@ -21,7 +29,7 @@ def census(model, items, **parameters):
     return Census(**parameters).observe(moment)
 
 
-def test_a_census_equals_a_count_probe_by_probe():
+def test_a_census_equals_a_count_state_by_state():
     items = Prototypes(units=61, classes=2, tokens=9).items()
     model = cogloop.train(Hopfield(rule="thermal"), items.values)
     found = census(model, items, probes=3000, tolerance=0.05)
@@ -89,7 +97,7 @@ def test_a_net_that_never_settles():
     np.testing.assert_equal(found["mean_ratio"], [1, np.nan, np.nan])
 
 
-def test_ten_times_the_probes_need_no_more_memory():
+def test_ten_times_the_start_states_need_no_more_memory():
     items = Prototypes(units=40, tokens=3).items()
     model, peaks = cogloop.train(Hopfield(rule="hebbian"), items.values), []
     for probes in (10, 10_000, 100_000):
@@ -236,7 +244,7 @@ def test_a_kind_that_was_never_seen_is_never_called():
 
 
 @pytest.mark.parametrize(
-    ("learning", "learned"), [("runs", 1), ("prototypes", 0.75), ("probes", 0.1)]
+    ("learning", "learned"), [("runs", 1), ("prototypes", 0.75), ("probes", 0.2)]
 )
 def test_the_pass_mark(learning, learned):
     kind = np.repeat([0, 1], 5)
@@ -245,10 +253,66 @@ def test_the_pass_mark(learning, learned):
         ratio,
         kind,
         found=(("net", "seed"), [[1, 0.5, 1, 0.5]] * 2),
-        share=(("net", "seed", "outcome"), np.full((2, 4, 1), 0.1)),
+        share=(("net", "seed", "outcome"), np.full((2, 4, 1), 0.2)),
         outcome=("outcome", ["prototype"]),
     )
     passes = PassMark(learning=learning).analyse(trace)
     np.testing.assert_allclose(passes["learned"], learned)
     assert passes["distinct"].values.tolist() == [True, False]
     assert passes["good"].values.tolist() == [learning == "runs", False]
+
+
+@pytest.mark.parametrize(("changes", "learned"), [({}, 0.25), ({"reached_by": 0}, 0.75)])
+def test_a_stray_start_state_is_not_learning_prototypes(changes, learned):
+    trace = trace_of(
+        np.ones((1, 4, 1)),
+        0,
+        found=(("net", "seed"), [[0, 1, 1, 1]]),
+        share=(("net", "seed", "outcome"), [[[0], [0.002], [0.027], [0.14]]]),
+        outcome=("outcome", ["prototype"]),
+    )
+    assert PassMark(**changes).analyse(trace)["learned"] == learned
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, np.nan]), min_size=6, max_size=6), st.integers(0, 9))
+def test_shuffling_keeps_the_states_and_the_number_of_each_kind(kinds, seed):
+    kind = np.reshape(kinds, (1, 2, 3))
+    _, shuffled = RatioTests(shuffle_seed=seed).ratios(trace_of(np.ones((1, 2, 3)), kind))
+    np.testing.assert_equal(np.isnan(shuffled.values), np.isnan(kind))
+    np.testing.assert_equal(np.sort(shuffled, axis=None), np.sort(kinds))
+
+
+def test_shuffled_kinds_cannot_be_told_apart():
+    kind = np.arange(600) % 3
+    trace = trace_of(np.random.default_rng(0).normal(kind, 0.1, (1, 2, 600)), kind)
+    assert RatioClassifier().analyse(trace)["accuracy"] == 1
+    shuffled = RatioClassifier(shuffle_seed=0).analyse(trace)
+    assert shuffled["accuracy"].item() == pytest.approx(1 / 3, abs=0.06)
+    assert (RatioTests(shuffle_seed=0).analyse(trace)["p"] > 0.001).all()
+
+
+def balance_of(counts, data_seeds=(0, 0)):
+    census = xr.Dataset({"prototype_count": (("seed", "prototype"), counts)})
+    runs = xr.Dataset({"data_seed": ("seed", list(data_seeds))})
+    return Balance().analyse(xr.DataTree.from_dict({"census": census, "runs": runs}))
+
+
+def test_the_balance_pools_the_runs_first():
+    # Each run alone has a balance of about a half. The sums are in the ratio of thesis Table 4.5.
+    pooled = balance_of([[2305, 1153], [1153, 2700]])
+    assert pooled["balance"] == 3458 / 3853
+    limit = stats.binomtest(3458, 3458 + 3853, alternative="less").proportion_ci().high
+    assert pooled["upper_limit"].item() == pytest.approx(limit / (1 - limit))
+
+
+def test_a_few_start_states_are_no_evidence_of_imbalance():
+    assert balance_of([[0, 1], [0, 0]])["upper_limit"] == 1
+    assert balance_of([[0, 100], [0, 100]])["upper_limit"] < 0.02
+    assert balance_of([[0, 0], [0, 0]]).to_array().isnull().all()
+
+
+def test_the_balance_needs_one_data_set_with_prototypes():
+    with pytest.raises(cogloop.InputError, match=r"set stimulus\.seed"):
+        balance_of([[1, 2], [2, 1]], data_seeds=(0, 1))
+    with pytest.raises(cogloop.InputError, match="needs prototypes"):
+        balance_of(np.zeros((2, 0)))

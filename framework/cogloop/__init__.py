@@ -10,7 +10,7 @@ from cogloop.components.registry import register
 from cogloop.data.convert import as_items, as_label
 from cogloop.data.items import Items
 from cogloop.data.layout import Layout, check_dims, check_selection, find, split_value
-from cogloop.data.names import Where, align, has_label, is_blank, names_along
+from cogloop.data.names import Label, Where, align, has_label, is_blank, label_text, names_along
 from cogloop.data.padding import join
 from cogloop.data.records import TrialRecords
 from cogloop.data.trials import NO_CLASS, Inputs, Stage, Trials
@@ -33,7 +33,15 @@ from cogloop.interfaces.episode import EpisodeKernel
 from cogloop.interfaces.figure import Figure
 from cogloop.interfaces.inhibition import CompiledInhibition, Episode, Inhibition, NoInhibition
 from cogloop.interfaces.learner import InputRange, Learner, SupervisedLearner
-from cogloop.interfaces.objective import Objective, Score
+from cogloop.interfaces.objective import (
+    LEAST_PROBABILITY,
+    Objective,
+    Score,
+    Scorer,
+    ValueObjective,
+    in_fold,
+    normal_log_likelihood,
+)
 from cogloop.interfaces.probe import Moment, Observer, Presented, Probe, ScheduledObserver
 from cogloop.interfaces.stimulus import Stimulus, Transform
 from cogloop.interfaces.stopping import StoppingRule
@@ -50,22 +58,23 @@ from cogloop.trace.reading import conditions, groups_of, masked, scenario_of, sw
 from cogloop.trace.selection import selected, selection_of
 
 if TYPE_CHECKING:
-    from cogloop.api import fit, run
+    from cogloop.api import compare, fit, recover, run
     from cogloop.report.page import draw, figures
     from cogloop.report.verdicts import verdicts
 
 __all__ = [
-    "NO_CLASS", "Analysis", "Array", "Arrays", "Block", "Choice", "CogloopError",
-    "CompiledInhibition", "Component", "Episode", "EpisodeKernel", "Figure", "Inhibition",
-    "InputError", "InputRange", "Inputs", "Items", "Layout", "Learner", "Model", "Moment",
-    "NoInhibition", "Objective", "Observer", "Phase", "PluginError", "Presented", "Probe",
-    "RunError", "Scenario", "ScheduledObserver", "Score", "Spec", "Stage", "Stimulus",
-    "StoppingRule", "SupervisedLearner", "Transform", "Trial", "TrialRecords", "TrialSource",
-    "Trials", "Variable", "Variables", "Where", "align", "as_items", "as_label", "check_dims",
-    "check_selection", "compiled", "component", "conditions", "draw", "factorise", "figures",
-    "find", "fit", "groups_of", "has_label", "hook", "is_blank", "jit", "join", "list_names",
-    "load", "located", "map_tiles", "masked", "names_along", "one_blas_thread", "parameter",
-    "register", "register_file", "run", "safe_name", "sample", "scenario_of", "selected",
+    "LEAST_PROBABILITY", "NO_CLASS", "Analysis", "Array", "Arrays", "Block", "Choice",
+    "CogloopError", "CompiledInhibition", "Component", "Episode", "EpisodeKernel", "Figure",
+    "Inhibition", "InputError", "InputRange", "Inputs", "Items", "Label", "Layout", "Learner",
+    "Model", "Moment", "NoInhibition", "Objective", "Observer", "Phase", "PluginError", "Presented",
+    "Probe", "RunError", "Scenario", "ScheduledObserver", "Score", "Scorer", "Spec", "Stage",
+    "Stimulus", "StoppingRule", "SupervisedLearner", "Transform", "Trial", "TrialRecords",
+    "TrialSource", "Trials", "ValueObjective", "Variable", "Variables", "Where", "align",
+    "as_items", "as_label", "check_dims", "check_selection", "compare", "compiled", "component",
+    "conditions", "draw", "factorise", "figures", "find", "fit", "groups_of", "has_label", "hook",
+    "in_fold", "is_blank", "jit", "join", "label_text", "list_names", "load", "located",
+    "map_tiles", "masked", "names_along", "normal_log_likelihood", "one_blas_thread", "parameter",
+    "recover", "register", "register_file", "run", "safe_name", "sample", "scenario_of", "selected",
     "selection_of", "sha256", "simulate", "split_value", "sweep_dims", "thread_count", "tight",
     "train", "unknown_name", "unless_damaged", "verdicts",
 ]  # fmt: skip
@@ -74,6 +83,8 @@ __all__ = [
 _LAZY = {
     "run": "api",
     "fit": "api",
+    "compare": "api",
+    "recover": "api",
     "draw": "report.page",
     "figures": "report.page",
     "verdicts": "report.verdicts",

@@ -6,6 +6,7 @@ from cogloop_basics.choice_rules import Luce, Softmax
 from cogloop_basics.figures.bars import Bars
 from cogloop_basics.figures.curves import Curves
 from cogloop_basics.figures.dots import Dots
+from cogloop_basics.figures.fits import FittedValues, ObservedPredicted, PeopleCurves
 from cogloop_basics.figures.heat_map import HeatMap
 from cogloop_basics.images.sets import MNIST, Images
 from cogloop_basics.inhibitions.mask import Mask
@@ -39,9 +40,10 @@ from cogloop_basics.transforms.scaling import (
 
 __all__ = [
     "MNIST", "Accuracy", "Agreement", "Bars", "Binarise", "Choices", "Confusion", "ConfusionMatrix",
-    "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "Flatten", "Habituation",
-    "HeatMap", "Hierarchy", "Images", "JoinedLabel", "Leuven", "Level", "Likelihood", "Luce",
-    "Mask", "MeanResponse", "MinMax", "Residuals", "Response", "Scatter", "Shapes", "Shepard",
-    "SingleOut", "Softmax", "SquaredError", "Standardise", "State", "Subtract", "Summary", "Table",
-    "TableFormat", "Taxonomy", "Threshold", "TrialRecord", "TrialTable", "UnitLength", "Value",
+    "Correlation", "Curves", "Divide", "DotPatterns", "Dots", "ErrorRate", "FittedValues",
+    "Flatten", "Habituation", "HeatMap", "Hierarchy", "Images", "JoinedLabel", "Leuven", "Level",
+    "Likelihood", "Luce", "Mask", "MeanResponse", "MinMax", "ObservedPredicted", "PeopleCurves",
+    "Residuals", "Response", "Scatter", "Shapes", "Shepard", "SingleOut", "Softmax", "SquaredError",
+    "Standardise", "State", "Subtract", "Summary", "Table", "TableFormat", "Taxonomy", "Threshold",
+    "TrialRecord", "TrialTable", "UnitLength", "Value",
 ]  # fmt: skip

@@ -2,155 +2,205 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import attrs
 import numpy as np
 
 from cogloop import (
     Array,
+    Arrays,
     InputError,
-    Items,
+    Label,
     Layout,
-    Objective,
     Score,
-    Where,
-    check_selection,
+    Scorer,
+    ValueObjective,
     component,
-    has_label,
+    label_text,
     located,
     parameter,
     safe_name,
-    selection_of,
+    unknown_name,
 )
+from cogloop_basics.table_scores import Counts, Rows, Squares
+from cogloop_basics.tables.cells import as_label
 from cogloop_basics.tables.reading import TableFormat
-from cogloop_basics.tables.table import Table
 
 if TYPE_CHECKING:
-    import xarray as xr
-
-CERTAINTY = 1e-12
-"""Predicted probabilities are kept this far from 0 and 1, where one slip would cost infinitely."""
+    import pandas as pd
 
 
-@component
-class _OnValue(Objective):
-    value: str = parameter(help='the model\'s values, as "GROUP/VARIABLE"')
-    where: Where = parameter(default={}, help="coordinates that select among them")
+@attrs.frozen
+class _Mean(Scorer):
+    sign: int
 
-    def check(self, layout: Layout) -> None:
-        check_selection(layout, self.value, self.where)
+    def score(self, values: Array) -> Score:
+        return Score(self.sign * float(values.mean()))
 
 
 @component
-class Value(_OnValue):
+class Value(ValueObjective):
     """The mean of any value in the trace, such as accuracy on a validation part."""
 
     goal: Literal["min", "max"] = parameter(
         help="which way is better; a maximum's loss is negative"
     )
 
-    def score(self, trace: xr.DataTree) -> Score:
-        values, valid = selection_of(trace, self.value, self.where)
-        mean = values.values[valid.transpose(*values.dims).values].mean()
-        return Score(float(mean if self.goal == "min" else -mean))
+    def scorer(self, labels: Arrays, case: Mapping[str, Label]) -> Scorer:
+        return _Mean(1 if self.goal == "min" else -1)
 
 
 @component
-class _AgainstTable(TableFormat, _OnValue):
+class TableObjective(TableFormat, ValueObjective):
+    """An objective against a table. A row's prediction is the mean of the values it matches."""
+
     path: Path = parameter(help="a table of people's data, with a row an observation")
     column: str = parameter(help="its column of observed values")
     match: dict[str, str] = parameter(
         help="for each column that says what a row is about, the trace's coordinate"
     )
 
-    def check(self, layout: Layout) -> None:
-        super().check(layout)
-        with located("match"):
-            check_selection(layout, self.value, dict.fromkeys(self.match.values(), 0))
-        self.data.check()
+    @property
+    def coordinates(self) -> list[str]:
+        return [safe_name(name) for name in self.match.values()]
 
     @cached_property
-    def data(self) -> Items:
-        form = {name: getattr(self, name) for name in TableFormat.__annotations__}
-        table = Table(path=self.path, labels=tuple(self.match), features=self._columns(), **form)
-        return table.items()
+    def table(self) -> pd.DataFrame:
+        columns = [*self.match, *self.number_columns]
+        return self.read(self.path, [*self.match], numbers=self.number_columns, required=columns)
 
-    def predictions(self, trace: xr.DataTree) -> Array:
-        """For each row, the model's mean over seeds and all else that the row leaves open."""
-        values, valid = selection_of(trace, self.value, self.where)
-        coordinates = [
-            values[safe_name(name)].broadcast_like(values) for name in self.match.values()
-        ]
-        counted = valid.transpose(*values.dims).values
-        numbers, labels = values.values[counted], [each.values[counted] for each in coordinates]
-        rows = np.ones((len(self.data), len(numbers)), dtype=bool)
-        for (column, name), each in zip(self.match.items(), labels, strict=True):
-            classes, codes = self.data.classes(column)
-            with located(f"match.{column}"):
-                rows &= np.array([has_label(each, wanted, name) for wanted in classes.tolist()])[
-                    codes
-                ]
-        if not rows.any(axis=1).all():
-            raise InputError(
-                f"the trace has nothing for row {rows.any(axis=1).argmin() + 1} of {self.path.name}"
-            )
-        return np.array([numbers[row].mean() for row in rows])
-
-    def _columns(self) -> tuple[str, ...]:
-        return (self.column,)
-
-
-@component
-class SquaredError(_AgainstTable):
-    """The summed squared error against a table. AIC and BIC assume errors of one normal spread."""
-
-    def score(self, trace: xr.DataTree) -> Score:
-        errors = self.predictions(trace) - self.data.values[:, 0]
-        total, count = float(errors @ errors), len(errors)
-        likelihood = -count / 2 * (math.log(2 * math.pi * total / count) + 1) if total > 0 else None
-        return Score(total, errors, likelihood, count, nuisance=1)
-
-
-@component
-class Likelihood(_AgainstTable):
-    """Minus the log-likelihood of observed shares, as binomial with the predicted probabilities."""
-
-    trials: int | str = parameter(
-        at_least=1, help="the choices behind each share: a number or a column"
-    )
+    @property
+    def number_columns(self) -> list[str]:
+        return [self.column]
 
     def check(self, layout: Layout) -> None:
         super().check(layout)
-        shares = self.data.values[:, 0]
-        if shares.min() < 0 or shares.max() > 1 or self._trials().min() <= 0:
+        _ = self.table
+
+    def lined_up(self, labels: Arrays, case: Mapping[str, Label]) -> tuple[pd.DataFrame, Rows]:
+        """The table's rows that are about this case, and which values each of them matches."""
+        import pandas as pd
+
+        table, matched = self.table, dict(zip(self.match, self.coordinates, strict=True))
+        for column, name in matched.items():
+            if name in case:
+                table = table[_spellings(as_label(table[column])) == _spelling(case[name])]
+        if table.empty:
+            raise InputError(
+                f"{self.path.name} has no row for "
+                f"{', '.join(f'{k} = {v}' for k, v in case.items())}"
+            )
+        cells = len(next(iter(labels.values()), ()))
+        # Values and rows are numbered together, by the labels that they have in common.
+        group = np.zeros(cells + len(table), dtype=np.int64)
+        for column, name in matched.items():
+            ours, theirs = _spellings(labels[name]), _spellings(as_label(table[column]))
+            codes, distinct = pd.factorize(np.concatenate([ours, theirs]))
+            if len(strange := theirs[codes[cells:] > codes[:cells].max(initial=-1)]):
+                with located(f"match.{column}"):
+                    raise InputError(
+                        unknown_name(
+                            name, strange[0], distinct[: codes[:cells].max(initial=-1) + 1]
+                        )
+                    )
+            group = pd.factorize(group * len(distinct) + codes)[0]
+        about = {name: as_label(table[column]) for column, name in matched.items()}
+        rows = Rows(group[:cells] if matched else None, group[cells:], about)
+        if len(unmatched := table.index[rows.of_row > group[:cells].max(initial=0)]):
+            raise InputError(f"the model has no value for line {unmatched[0]} of {self.path.name}")
+        return table, rows
+
+
+@component
+class SquaredError(TableObjective):
+    """The summed squared error against a table. AIC and BIC assume errors of one normal spread."""
+
+    def scorer(self, labels: Arrays, case: Mapping[str, Label]) -> Scorer:
+        table, rows = self.lined_up(labels, case)
+        return Squares(rows, table[self.column].to_numpy(float))
+
+
+@component
+class Likelihood(TableObjective):
+    """Minus the multinomial log-likelihood of a table's counts or shares of choices.
+
+    Rows that differ only in the option, which is the coordinate `target`, are one set of choices.
+    Any options that have no row count together as "something else".
+    """
+
+    trials: int | str | None = parameter(
+        default=None,
+        at_least=1,
+        help="the choices behind each share: a number or a column; left out, the values are "
+        "counts, with a row for every option",
+    )
+    option: str = parameter(default="target", help="the coordinate that names the options")
+
+    @property
+    def number_columns(self) -> list[str]:
+        return [self.column, self.trials] if isinstance(self.trials, str) else [self.column]
+
+    def check(self, layout: Layout) -> None:
+        super().check(layout)
+        values = self.table[self.column]
+        if self.trials is None and (
+            safe_name(self.option) not in self.coordinates or (values % 1).any()
+        ):
+            problem = f"is missing; or give whole counts, and match a column to {self.option!r}"
+            raise InputError(problem, "trials")
+        if values.min() < 0 or (
+            self.trials and (values.max() > 1 or self._trials(self.table).min() <= 0)
+        ):
             raise InputError(f"{self.path.name} needs shares from 0 to 1, of at least one trial")
 
-    def score(self, trace: xr.DataTree) -> Score:
-        from scipy.special import gammaln, rel_entr
+    def scorer(self, labels: Arrays, case: Mapping[str, Label]) -> Scorer:
+        import pandas as pd
 
-        predicted, observed, trials = (
-            self.predictions(trace),
-            self.data.values[:, 0],
-            self._trials(),
+        table, rows = self.lined_up(labels, case)
+        choice: Array = np.arange(len(table))
+        options = 2
+        if (option := safe_name(self.option)) in rows.about:
+            # A set of labels that comes again, as for another group of people, is a new set.
+            about = pd.DataFrame(rows.about)
+            about[option] = about.groupby(list(about)).cumcount()
+            choice, options = (
+                about.groupby(list(about)).ngroup().to_numpy(),
+                len(np.unique(labels[option])),
+            )
+        values, whole = table[self.column].to_numpy(float), np.bincount(choice) == options
+        if self.trials is None:
+            if not whole.all():
+                raise InputError(
+                    f"line {table.index[~whole[choice]][0]} of {self.path.name} needs rows for "
+                    "the other options too, or `trials`"
+                )
+            return Counts(rows, values, choice, np.bincount(choice, values), options)
+        shares, trials = (
+            np.bincount(choice, values),
+            np.bincount(choice, self._trials(table)) / np.bincount(choice),
         )
-        if predicted.min() < -CERTAINTY or predicted.max() > 1 + CERTAINTY:
-            raise InputError(f"{self.value} is not a probability", "value")
-        predicted = predicted.clip(CERTAINTY, 1 - CERTAINTY)
-        yes, no = observed * trials, (1 - observed) * trials
-        ways = gammaln(trials + 1) - gammaln(yes + 1) - gammaln(no + 1)
-        likelihood = float((ways + yes * np.log(predicted) + no * np.log1p(-predicted)).sum())
-        deviance = (
-            2 * trials * (rel_entr(observed, predicted) + rel_entr(1 - observed, 1 - predicted))
-        )
-        residuals = np.sign(predicted - observed) * np.sqrt(deviance.clip(0))
-        return Score(-likelihood, residuals, likelihood, round(trials.sum()))
+        if len(wrong := table.index[((shares > 1.05) | (whole & (shares < 0.95)))[choice]]):
+            raise InputError(
+                f"the shares of the options on line {wrong[0]} of {self.path.name} do not sum to 1"
+            )
+        # Shares are often rounded, so that they do not quite sum to 1.
+        values = values / np.where(whole | (shares > 1), shares, 1)[choice]
+        return Counts(rows, values * trials[choice], choice, trials, options)
 
-    def _columns(self) -> tuple[str, ...]:
-        return (self.column, self.trials) if isinstance(self.trials, str) else (self.column,)
+    def _trials(self, table: pd.DataFrame) -> Array:
+        given = table[self.trials].to_numpy(float) if isinstance(self.trials, str) else self.trials
+        return np.broadcast_to(np.asarray(given, float), len(table))
 
-    def _trials(self) -> Array:
-        given = self.data.values[:, -1] if isinstance(self.trials, str) else self.trials
-        return np.broadcast_to(given, len(self.data))
+
+def _spelling(label: Label) -> str:
+    return f"{label:.12g}" if isinstance(label, float) else label_text(label)
+
+
+def _spellings(labels: Array) -> Array:
+    distinct, codes = np.unique(labels, return_inverse=True)
+    spelt: Array = np.array([_spelling(each) for each in distinct.tolist()], dtype=object)[codes]
+    return spelt

@@ -16,7 +16,8 @@ from cogloop.scenario.plan import Plan
 class Bars:
     """One for the sweep and, while runs take place in this process, one for the run."""
 
-    def __init__(self, bars: progress.Progress, plan: Plan) -> None:
+    def __init__(self, bars: progress.Progress, plan: Plan, tasks: str) -> None:
+        self.tasks = tasks
         self.bars, self.plan, self.begun = bars, plan, False
         self.sweep, self.run = bars.add_task(""), bars.add_task("", total=1, visible=False)
 
@@ -25,9 +26,9 @@ class Bars:
             show_plan(self.plan)
             self.bars.start()
         if done and not self.begun:
-            say(f"  Saved: {done} of {total} distinct runs, which are not run again")
+            say(f"  Saved: {done} of {total} distinct {self.tasks}, which are not run again")
         self.begun = True
-        doing = "all runs" if done < total else "writing the results"
+        doing = f"{done} of {total} {self.tasks}" if done < total else "working on the results"
         self.bars.update(self.sweep, completed=done, total=total, description=doing)
         self.bars.update(self.run, visible=False)
 
@@ -41,7 +42,7 @@ class Bars:
 
 
 @contextmanager
-def progress_bars(plan: Plan, out: Path) -> Iterator[Bars]:
+def progress_bars(plan: Plan, out: Path, tasks: str = "runs") -> Iterator[Bars]:
     bars = progress.Progress(
         progress.BarColumn(bar_width=24),
         progress.TaskProgressColumn(),
@@ -52,7 +53,7 @@ def progress_bars(plan: Plan, out: Path) -> Iterator[Bars]:
         redirect_stdout=console.is_terminal,
         refresh_per_second=5,
     )
-    registry().manager.register(listener := Bars(bars, plan))
+    registry().manager.register(listener := Bars(bars, plan, tasks))
     try:
         yield listener
     except BaseException:

@@ -18,7 +18,7 @@ from cogloop.cli.console import errors, say
 from cogloop.cli.scaffold import Family, write_plugin
 from cogloop.components.plugin_file import register_file
 from cogloop.components.registry import registry
-from cogloop.errors import CogloopError, InputError, located, unknown_name
+from cogloop.errors import CogloopError, InputError, unknown_name
 from cogloop.execution.options import Options
 from cogloop.execution.workers import collect_rarely
 from cogloop.files.storage import in_words
@@ -48,6 +48,9 @@ app = typer.Typer(
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A path, or a shipped name such as dpan/dog-cat.")
+]
+ScenarioNames = Annotated[
+    list[str], typer.Argument(metavar="SCENARIO...", help="Paths, or shipped names.")
 ]
 Settings = Annotated[
     list[str] | None,
@@ -134,8 +137,9 @@ def check(
     """Check a scenario and its data, and show what it would record."""
     plan = Plan(_scenario(scenario, settings, seeds))
     if plan.study.fit:
-        with located("fit.objective", file=scenario):
-            plan.study.fit.objective.check(plan.layout)
+        from cogloop.fitting.problem import Problem
+
+        Problem(plan.scenario, needs_data=plan.study.fit.objective is not None)
     catalogue.show_plan(plan)
     catalogue.show_layout(plan.layout)
     if 2 * plan.trace_bytes > (free := shutil.disk_usage(Path()).free):
@@ -236,15 +240,76 @@ def fit(
     seeds: Seeds = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
+    mix_versions: MixVersions = False,
     overwrite: Overwrite = False,
     plugins: Plugins = None,
 ) -> None:
-    """Search a scenario's [fit] keys, and write the best scenario with its results."""
-    from cogloop.cli.execution import search
+    """Fit a scenario's model to data, and write the best values with their results."""
+    from cogloop.cli import fitting
 
-    options = Options(jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        mix_versions=mix_versions,
+        overwrite=overwrite,
+    )
     out = out or default_folder(RESULTS / f"{Path(scenario).stem}-fit", scenario, options)
-    if search(_scenario(scenario, settings, seeds), out, options).failures:
+    if fitting.fit(_scenario(scenario, settings, seeds), out, options):
+        raise typer.Exit(1)
+
+
+@app.command()
+def compare(
+    scenarios: ScenarioNames,
+    out: Out = None,
+    settings: Settings = None,
+    seeds: Seeds = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Fit several models to the same data, and compare them by AIC, BIC and held-out likelihood."""
+    from cogloop.cli import fitting
+
+    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
+    read = [_scenario(each, settings, seeds) for each in scenarios]
+    if fitting.compare(read, out or _folder_for(scenarios, "comparison", options), options):
+        raise typer.Exit(1)
+
+
+@app.command()
+def recover(
+    scenarios: ScenarioNames,
+    participants: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=2,
+            max=100_000,
+            help="How many to simulate. [default: as many as the trials have, or 40]",
+        ),
+    ] = None,
+    out: Out = None,
+    settings: Settings = None,
+    seeds: Seeds = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Simulate participants and refit them, to see whether parameters and models are recovered."""
+    from cogloop.cli import fitting
+
+    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
+    read = [_scenario(each, settings, seeds) for each in scenarios]
+    if fitting.recover(
+        read, participants, out or _folder_for(scenarios, "recovery", options), options
+    ):
         raise typer.Exit(1)
 
 
@@ -293,6 +358,15 @@ def _report_broken_plugins(
 ) -> None:
     for name, problem in registry().broken.items():
         errors.print(f"warning: the plugin {name} is broken, and was left out: {problem}")
+
+
+def _folder_for(scenarios: list[str], purpose: str, options: Options) -> Path:
+    """A default folder that belongs to these scenarios together."""
+    owner = ", ".join(Path(each).as_posix() for each in scenarios)
+    out = default_folder(RESULTS / f"{Path(scenarios[0]).stem}-{purpose}", owner, options)
+    out.mkdir(parents=True, exist_ok=True)
+    record_owner(out, owner)
+    return out
 
 
 def _scenario(name: str, settings: list[str] | None, seeds: int | None) -> Scenario:

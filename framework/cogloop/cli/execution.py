@@ -6,12 +6,10 @@ import xarray as xr
 from rich.text import Text
 
 from cogloop.cli.bars import progress_bars
-from cogloop.cli.catalogue import show_plan
 from cogloop.cli.console import columns, console, errors, say
 from cogloop.components.registry import registry
 from cogloop.errors import CogloopError
 from cogloop.execution.options import Options
-from cogloop.fitting.old import FITTED, Search, fit_into
 from cogloop.report import folder
 from cogloop.report.folder import Outcome
 from cogloop.report.page import remarks, save_figures
@@ -30,25 +28,14 @@ def execute(plan: Plan, out: Path, options: Options) -> Outcome:
     with progress_bars(plan, out) as bars:
         outcome = folder.run_into(out, plan, options, bars.advance)
     with open_trace(out / folder.TRACE, just_written=True) as trace:
-        _summarise(trace, outcome, out)
-    return outcome
-
-
-def search(scenario: Scenario, out: Path, options: Options) -> Outcome:
-    searching = Search(scenario)
-    show_plan(searching.plan)
-    with errors.status("Searching") as status:
-        outcome = fit_into(out, searching, options, status.update)
-    with open_trace(out / folder.TRACE, just_written=True) as trace:
-        _summarise(trace, outcome, out)
-    say(f"  {out / FITTED}")
+        summarise(trace, outcome, out)
     return outcome
 
 
 def rebuild(out: Path, figure_format: str | None) -> Outcome:
     with open_trace(out / folder.TRACE) as trace:
         outcome = folder.write_report(trace, out)
-        _summarise(trace, outcome, out)
+        summarise(trace, outcome, out)
         for path in save_figures(trace, out / "figures", figure_format) if figure_format else ():
             say(f"  {path}")
     return outcome
@@ -77,7 +64,7 @@ def replicate_all(names: list[str], out: Path, seeds: int | None, options: Optio
     return 2 if refused else 1 if surprises or failed else 0
 
 
-def _summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
+def summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
     for line in remarks(trace):
         say(line)
     if outcome.verdicts:

@@ -34,6 +34,7 @@ from cogloop.components.registry import registry
 from cogloop.errors import InputError, located, unknown_name
 
 Class = TypeVar("Class", bound=type)
+Changed = TypeVar("Changed", bound="Spec")
 
 WINDOWS_PATHS = "write a Windows path with / or in single quotes"
 BOUNDS = {"at least": operator.ge, "above": operator.gt, "at most": operator.le}
@@ -118,6 +119,31 @@ class Origin:
         key = f"{self.key}.{name}".lstrip(".")
         folder = Path.cwd() if key in self.overridden else self.folder
         return Origin(folder, key, self.other_kinds, self.overridden)
+
+
+def with_values(spec: Changed, values: Mapping[str, Any]) -> Changed:
+    """A copy with some dotted keys changed to values that are known to have the right type and
+    range. A fit needs thousands of these, and checking them would take longer than the trials."""
+    fields = {name: getattr(spec, name) for name in parameters(type(spec))}
+    copy = object.__new__(type(spec))
+    vars(copy).update(_with_inner(fields, values))
+    copy.validate()
+    return copy
+
+
+def _with_inner(holder: Any, values: Mapping[str, Any]) -> Any:
+    if isinstance(holder, Spec):
+        return with_values(holder, values)
+    if isinstance(holder, tuple):
+        return tuple(_with_inner({str(n): each for n, each in enumerate(holder)}, values).values())
+    changed, inner = dict(holder), dict[str, dict[str, Any]]()
+    for key, value in values.items():
+        name, _, rest = key.partition(".")
+        if rest:
+            inner.setdefault(name, {})[rest] = value
+        else:
+            changed[name] = tuple(value) if isinstance(value, list) else value
+    return changed | {name: _with_inner(holder[name], each) for name, each in inner.items()}
 
 
 def parameters(cls: type) -> dict[str, "attrs.Attribute[Any]"]:

@@ -12,7 +12,8 @@ from typing import Any
 import cloudpickle
 
 from cogloop.errors import CogloopError, InputError
-from cogloop.execution.job import Checkpoints, Job
+from cogloop.execution.job import Job
+from cogloop.execution.task import Checkpoints, Task
 from cogloop.execution.workers import Batch, Workers, run_batch
 from cogloop.scenario.data_cache import DataCache, Loaded
 from cogloop.scenario.plan import Plan
@@ -50,11 +51,13 @@ class Cluster(Workers):
         # Even with no worker yet, waiting tasks are what makes an adaptive cluster grow.
         return 2 * self.threads + 2
 
-    def submit(self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None) -> Future[Batch]:
+    def submit(
+        self, tasks: list[Task], plan: Plan, checkpoints: Checkpoints | None
+    ) -> Future[Batch]:
         relay = checkpoints and Checkpoints(partial(_relay, self.inbox.name), checkpoints.seconds)
-        data = [self._data(job, plan) for job in jobs]
-        task = _opaque(partial(_run_once, f"cogloop-{uuid.uuid4()}", jobs, relay, plan.versions))
-        future: Future[Batch] = self.executor.submit(task, data)
+        data = [self._data(task, plan) for task in tasks]
+        work = _opaque(partial(_run_once, f"cogloop-{uuid.uuid4()}", tasks, relay, plan.versions))
+        future: Future[Batch] = self.executor.submit(work, data)
         return future
 
     def attend(self, checkpoints: Checkpoints | None) -> None:
@@ -67,16 +70,18 @@ class Cluster(Workers):
         self.executor.shutdown(wait=False)
         self.client.close()
 
-    def _data(self, job: Job, plan: Plan) -> Any:
+    def _data(self, task: Task, plan: Plan) -> Any:
         """Items that come from files are read here, and sent once."""
-        experiment = job.pairing.experiment
+        if not isinstance(task, Job):
+            return None
+        experiment = task.pairing.experiment
         if experiment.data_source not in plan.data_files:
             return None
-        name = experiment.data_source, experiment.data_seed(job.seed)
+        name = experiment.data_source, experiment.data_seed(task.seed)
         if name not in self.sent:
             self.sent = {key: each for key, each in self.sent.items() if key[0] != name[0]}
             # As a task rather than scattered data, they outlive the workers that hold them.
-            loaded = plan.cache.get(experiment, job.seed)
+            loaded = plan.cache.get(experiment, task.seed)
             self.sent[name] = self.client.submit(pickle.loads, pickle.dumps(loaded), pure=False)
         return self.sent[name]
 
@@ -107,17 +112,20 @@ def _run_once(name: str, *arguments: Any) -> Batch:
 
 
 def _run(
-    jobs: list[Job], relay: Checkpoints | None, versions: dict[str, str], data: list[Loaded | None]
+    tasks: list[Task],
+    relay: Checkpoints | None,
+    versions: dict[str, str],
+    data: list[Loaded | None],
 ) -> Batch:
     for package, wanted in versions.items():
-        with suppress(PackageNotFoundError):  # Classes that are in no package travel with the job.
+        with suppress(PackageNotFoundError):  # Classes that are in no package travel with the task.
             if (found := version(package)) != wanted:
                 raise CogloopError(f"a Dask worker has {package} {found}, but this has {wanted}")
     cache, records, seconds = DataCache(), [], 0.0
-    for job, loaded in zip(jobs, data, strict=True):
-        if loaded:
-            cache.put(job.pairing.experiment, job.seed, loaded)
-        (record,), took = run_batch([job], cache, relay, threads=1)
+    for task, loaded in zip(tasks, data, strict=True):
+        if loaded and isinstance(task, Job):
+            cache.put(task.pairing.experiment, task.seed, loaded)
+        (record,), took = run_batch([task], cache, relay, threads=1)
         records.append(record)
         seconds += took
     return records, seconds

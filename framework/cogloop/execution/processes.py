@@ -8,7 +8,7 @@ from concurrent.futures import Future
 import loky
 import psutil
 
-from cogloop.execution.job import Checkpoints, Job
+from cogloop.execution.task import Checkpoints, Task
 from cogloop.execution.workers import Batch, Workers, collect_rarely, run_batch
 from cogloop.machine.quotas import memory_quota
 from cogloop.machine.threads import thread_count
@@ -43,7 +43,9 @@ class Processes(Workers):
     def slots(self) -> int:
         return self.count
 
-    def submit(self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None) -> Future[Batch]:
+    def submit(
+        self, tasks: list[Task], plan: Plan, checkpoints: Checkpoints | None
+    ) -> Future[Batch]:
         last = next((future for future in self.pools if future.done()), None)
         pool = self.pools.pop(last) if last else None
         if not (pool and last) or last.exception():
@@ -51,7 +53,7 @@ class Processes(Workers):
             pool = loky.ProcessPoolExecutor(
                 1, initializer=_start, initargs=(os.getpid(),), env=settings
             )
-        future: Future[Batch] = pool.submit(_run, jobs, checkpoints, self.threads)
+        future: Future[Batch] = pool.submit(_run, tasks, checkpoints, self.threads)
         self.pools[future] = pool
         return future
 
@@ -87,5 +89,5 @@ def _leave_with(parent: int) -> None:
         os._exit(1)
 
 
-def _run(jobs: list[Job], checkpoints: Checkpoints | None, threads: int) -> Batch:
-    return run_batch(jobs, _items, checkpoints, threads)
+def _run(tasks: list[Task], checkpoints: Checkpoints | None, threads: int) -> Batch:
+    return run_batch(tasks, _items, checkpoints, threads)

@@ -3,16 +3,17 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 import attrs
 
 from cogloop.components.registry import registry
 from cogloop.errors import CogloopError
-from cogloop.execution.job import Checkpoints, Job, Record, key_stem, run_job
+from cogloop.execution.job import Job, key_stem
 from cogloop.execution.options import Options
 from cogloop.execution.store import FolderStore, MemoryStore
+from cogloop.execution.task import Checkpoints, Record, Task
 from cogloop.execution.workers import Workers
 from cogloop.scenario.plan import Condition, Plan
 
@@ -46,8 +47,8 @@ def complete(
 class Runner:
     """Carries out one plan or a series of them, and keeps its workers in between."""
 
-    def __init__(self, options: Options, runs_to_follow: int = 0) -> None:
-        self.options, self.runs_to_follow = options, runs_to_follow
+    def __init__(self, options: Options) -> None:
+        self.options, self.tasks_to_follow = options, 0
         self.processes, self.pace = options.jobs or 1, _Pace()
         self.workers: Workers | None = None
 
@@ -57,18 +58,31 @@ class Runner:
         """Put every run of the plan in the store. Conditions that come to the same share a run."""
         # Seed by seed, so that the conditions share each seed's items.
         places = itertools.product(range(len(plan.seeds)), plan.conditions)
-        distinct = {job.key: job for job in (job_of(plan, each, place) for place, each in places)}
-        jobs = deque(distinct.values())
+        self.carry_out([job_of(plan, each, place) for place, each in places], plan, store, progress)
+
+    def carry_out(
+        self,
+        tasks: Iterable[Task],
+        plan: Plan,
+        store: MemoryStore,
+        progress: Progress,
+        *,
+        here: bool = False,
+    ) -> None:
+        """Put each task's record in the store. `here` keeps them in this process."""
+        distinct = {task.key: task for task in tasks}
+        queue = deque(distinct.values())
         if self.options.resume:
-            lacking = (job for job in jobs if not store.has(job, plan.cache))
-            jobs = deque(attrs.evolve(job, checkpoint=store.checkpoint(job.key)) for job in lacking)
+            lacking = (task for task in queue if not store.has(task, plan.cache))
+            queue = deque(attrs.evolve(task, checkpoint=store.checkpoint(task)) for task in lacking)
         checkpoints = None
         if isinstance(store, FolderStore):
             seconds = self.options.checkpoint_every
             checkpoints = Checkpoints(store.save_checkpoint, seconds, store.checkpoint)
-        done = len(distinct) - len(jobs)
+        done = len(distinct) - len(queue)
         progress(done, len(distinct))
-        for record in self._records(plan, jobs, checkpoints):
+        in_turn = (task.perform(plan.cache, checkpoints) for task in queue)
+        for record in in_turn if here else self._records(plan, queue, checkpoints):
             _check_inputs(plan, distinct[record.key], record)
             store.save(record)
             done += 1
@@ -79,34 +93,34 @@ class Runner:
             self.workers.close()
 
     def _records(
-        self, plan: Plan, jobs: deque[Job], checkpoints: Checkpoints | None
+        self, plan: Plan, tasks: deque[Task], checkpoints: Checkpoints | None
     ) -> Iterator[Record]:
         registry().installed_code(plan.classes)  # Note it now, in case it is edited while we run.
-        while jobs and not (workers := self._workers_for(len(jobs))):
-            yield run_job(jobs.popleft(), plan.cache, checkpoints)
-            ahead = self.pace.seconds_a_run() * (len(jobs) + self.runs_to_follow)
+        while tasks and not (workers := self._workers_for(len(tasks))):
+            yield tasks.popleft().perform(plan.cache, checkpoints)
+            ahead = self.pace.seconds_a_run() * (len(tasks) + self.tasks_to_follow)
             if self.options.jobs is None and ahead > WORTH_WORKERS_SECONDS:
                 from cogloop.execution.processes import affordable
 
                 self.processes = max(1, affordable())
-        if jobs and workers:
-            yield from workers.run(jobs, plan, checkpoints)
+        if tasks and workers:
+            yield from workers.run(tasks, plan, checkpoints)
 
-    def _workers_for(self, jobs: int) -> Workers | None:
+    def _workers_for(self, tasks: int) -> Workers | None:
         if not self.workers and self.options.scheduler:
             from cogloop.execution.cluster import Cluster
 
             self.workers = Cluster(self.options.scheduler)
-        if not self.workers and min(self.processes, jobs) > 1:
+        if not self.workers and min(self.processes, tasks) > 1:
             from cogloop.execution.processes import Processes
 
-            self.workers = Processes(min(self.processes, jobs))
+            self.workers = Processes(min(self.processes, tasks))
         return self.workers
 
 
-def _check_inputs(plan: Plan, job: Job, record: Record) -> None:
+def _check_inputs(plan: Plan, job: Task, record: Record) -> None:
     """Refuse a run that read other data than the plan did."""
-    if not record.inputs:
+    if not record.inputs or not isinstance(job, Job):
         return
     changed = {file for file, h in record.inputs.items() if plan.inputs.setdefault(file, h) != h}
     experiment = job.pairing.experiment

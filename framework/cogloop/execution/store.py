@@ -7,9 +7,10 @@ import numpy as np
 
 from cogloop.data.padding import Recorded
 from cogloop.errors import InputError
-from cogloop.execution.job import STAMP, Job, Record
+from cogloop.execution.job import STAMP, Job
 from cogloop.execution.manifest import Manifest
 from cogloop.execution.options import Options
+from cogloop.execution.task import Record, Task
 from cogloop.files import migration, storage
 from cogloop.files.packing import is_intact, pack, unpack, unpack_all
 from cogloop.scenario.data_cache import DataCache
@@ -36,11 +37,11 @@ class MemoryStore:
         plain = unpack(self.source(key), group)
         return plain and Recorded.from_plain(plain)
 
-    def has(self, job: Job, cache: DataCache) -> bool:
+    def has(self, task: Task, cache: DataCache) -> bool:
         """Whether this run has finished. One that failed is worth another try."""
         return False
 
-    def checkpoint(self, key: str) -> bytes | None:
+    def checkpoint(self, task: Task) -> bytes | None:
         return None
 
 
@@ -63,23 +64,24 @@ class FolderStore(MemoryStore):
         finished = self._path(key, FINISHED)
         return finished if finished.exists() else self._path(key, FAILED)
 
-    def has(self, job: Job, cache: DataCache) -> bool:
+    def has(self, task: Task, cache: DataCache) -> bool:
         """A run from an earlier release is brought up to date on the way."""
-        if not is_intact(path := self._path(job.key, FINISHED), "runs"):
+        if not is_intact(path := self._path(task.key, FINISHED), task.PART):
             return False
-        if not migration.is_current(unpack(path, STAMP)):
-            target, classes = job.pairing.agent.learner.taught_label, np.arange(0)
+        if isinstance(task, Job) and not migration.is_current(unpack(path, STAMP)):
+            target, classes = task.pairing.agent.learner.taught_label, np.arange(0)
             if target:
-                classes, _ = cache.get(job.pairing.experiment, job.seed).items.classes(target)
+                classes, _ = cache.get(task.pairing.experiment, task.seed).items.classes(target)
             groups = migration.run(unpack_all(path), classes)
             _write(path, pack(groups | {STAMP: storage.stamp("run")}))
         return True
 
-    def checkpoint(self, key: str) -> bytes | None:
-        path = self._path(key, CHECKPOINT)
-        if not is_intact(path, "model"):
+    def checkpoint(self, task: Task) -> bytes | None:
+        path = self._path(task.key, CHECKPOINT)
+        if not is_intact(path, task.CHECKPOINT_PART):
             return None
-        storage.check_stamp(unpack(path, "model"), "model", path)
+        if isinstance(task, Job):
+            storage.check_stamp(unpack(path, "model"), "model", path)
         return path.read_bytes()
 
     def save_checkpoint(self, key: str, packed: bytes) -> None:

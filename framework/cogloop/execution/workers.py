@@ -1,4 +1,4 @@
-"""Handing jobs to other processes, whether on this machine or on a cluster."""
+"""Handing tasks to other processes, whether on this machine or on a cluster."""
 
 import gc
 import time
@@ -12,7 +12,7 @@ import attrs
 
 from cogloop.components.registry import registry
 from cogloop.errors import CogloopError
-from cogloop.execution.job import Checkpoints, Job, Record, record_of, run_job, trials_done
+from cogloop.execution.task import Checkpoints, Record, Task
 from cogloop.machine.threads import limited_threads
 from cogloop.scenario.data_cache import DataCache
 from cogloop.scenario.plan import Plan
@@ -21,7 +21,7 @@ BATCH_SECONDS = 0.25
 """Short runs travel in batches about this long, so that sending them costs little."""
 
 Batch = tuple[list[Record], float]
-"""The records of some jobs, and the seconds that they took."""
+"""The records of some tasks, and the seconds that they took."""
 
 
 class Workers(ABC):
@@ -37,7 +37,7 @@ class Workers(ABC):
 
     @abstractmethod
     def submit(
-        self, jobs: list[Job], plan: Plan, checkpoints: Checkpoints | None
+        self, tasks: list[Task], plan: Plan, checkpoints: Checkpoints | None
     ) -> Future[Batch]: ...
 
     @abstractmethod
@@ -48,10 +48,10 @@ class Workers(ABC):
         """Do any work that cannot wait for a batch to finish."""
 
     def run(
-        self, queue: deque[Job], plan: Plan, checkpoints: Checkpoints | None
+        self, queue: deque[Task], plan: Plan, checkpoints: Checkpoints | None
     ) -> Iterator[Record]:
-        """The jobs' records, as they come. A job whose process keeps dying counts as failed."""
-        pending: dict[Future[Batch], list[Job]] = {}
+        """The tasks' records, as they come. A task whose process keeps dying counts as failed."""
+        pending: dict[Future[Batch], list[Task]] = {}
         strikes: Counter[str] = Counter()
         records: list[Record] = []
         code = registry().installed_code(plan.classes)
@@ -76,14 +76,12 @@ class Workers(ABC):
                 try:
                     results, seconds = future.result()
                 except self.deaths:
-                    batch = [_from_last_checkpoint(job, checkpoints, strikes) for job in batch]
-                    strikes.update({job.key: len(batch) == 1 for job in batch})
+                    batch = [_from_last_checkpoint(task, checkpoints, strikes) for task in batch]
+                    strikes.update({task.key: len(batch) == 1 for task in batch})
                     if strikes[batch[0].key] < self.attempts:
                         queue.extendleft(batch)
                     else:
-                        records.append(
-                            record_of(batch[0], None, "its process died; out of memory?")
-                        )
+                        records.append(batch[0].failed("its process died; out of memory?"))
                 except ImportError as error:
                     raise CogloopError(
                         f"a worker lacks code that this machine has ({error}); install cogloop "
@@ -95,13 +93,15 @@ class Workers(ABC):
                     self.batch_size = min(2 * self.batch_size, fitting)
 
 
-def _from_last_checkpoint(job: Job, checkpoints: Checkpoints | None, strikes: Counter[str]) -> Job:
-    """A job whose process died, to be tried again. Having got further clears its strikes."""
+def _from_last_checkpoint(
+    task: Task, checkpoints: Checkpoints | None, strikes: Counter[str]
+) -> Task:
+    """A task whose process died, to be tried again. Having got further clears its strikes."""
     if not (checkpoints and checkpoints.latest):
-        return job
-    again = attrs.evolve(job, checkpoint=checkpoints.latest(job.key))
-    if trials_done(again) > trials_done(job):
-        del strikes[job.key]
+        return task
+    again = attrs.evolve(task, checkpoint=checkpoints.latest(task))
+    if again.progress() > task.progress():
+        del strikes[task.key]
     return again
 
 
@@ -121,9 +121,9 @@ def _require_same_code(wanted: dict[str, str]) -> None:
 
 
 def run_batch(
-    jobs: list[Job], cache: DataCache, checkpoints: Checkpoints | None, threads: int
+    tasks: list[Task], cache: DataCache, checkpoints: Checkpoints | None, threads: int
 ) -> Batch:
-    _require_same_code(jobs[0].code)
+    _require_same_code(tasks[0].code)
     began = time.monotonic()
     with limited_threads(threads):
-        return [run_job(job, cache, checkpoints) for job in jobs], time.monotonic() - began
+        return [task.perform(cache, checkpoints) for task in tasks], time.monotonic() - began

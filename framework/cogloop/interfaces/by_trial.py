@@ -28,7 +28,7 @@ def in_python(trial: TrialMethod, state: Arrays, block: Block, learning: Array) 
 def in_loop(
     loop: TrialLoop, learner: object, state: Arrays, block: Block, learning: Array
 ) -> Arrays:
-    after, given = loop.function(
+    after, given = loop(
         read_only(np.ascontiguousarray(block.inputs.values, np.float64)),
         np.array(block.indices),
         _targets(block),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from cogloop.components.parameters import Component, component, parameter
 from cogloop.data.layout import Layout
@@ -19,6 +19,8 @@ class Figure(Component, ABC):
     """A picture of a trace, for the report or a paper."""
 
     family = "figure"
+    shows_fit: ClassVar[bool] = False
+    """Whether a fit's report has it even if the scenario names its own figures."""
 
     caption: str = parameter(default="", help="the text under it in the report")
 

@@ -75,6 +75,14 @@ class TrialLoop(ast.NodeTransformer):
         self.roles = dict(zip(names, ("self", "state", "trial"), strict=True))
         self.function = self._compile([self.visit(each) for each in method.body], first)
 
+    def __call__(self, *arguments: Any) -> tuple[Any, Any]:
+        try:
+            return self.function(*arguments)
+        except Exception as error:
+            if not type(error).__module__.startswith("numba"):
+                raise
+            raise PluginError(f"numba cannot compile {self.trial.__qualname__}: {error}") from error
+
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self.roles:
             raise self._refusal(

@@ -1,87 +1,106 @@
-"""The record of a fit: the trace's group `fit`, and its summary."""
+"""A fit in words, from the trace's group `fit`."""
 
-import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from cogloop.data.variables import Array
-from cogloop.interfaces.objective import Score
+from cogloop.errors import list_names
+
+MOST_SHOWN_SINGLY = 6
 
 
-class Evaluation(NamedTuple):
-    restart: int
-    values: tuple[float, ...]
-    score: Score
-
-
-def standard_errors(slopes: Array, variance: float) -> Array:
-    """A key is as well determined as the part of its slopes (a row) that no other key can mimic."""
-    own = []
-    for nth, row in enumerate(slopes):
-        others = np.delete(slopes, nth, axis=0).T
-        own.append(np.linalg.norm(row - others @ np.linalg.lstsq(others, row)[0]))
-    return np.array([math.sqrt(variance) / each if each else math.inf for each in own])
-
-
-def search_group(keys: list[str], history: list[Evaluation], errors: Array | None) -> xr.Dataset:
-    def best_of(evaluations: Iterator[Evaluation]) -> Evaluation:
-        return min(evaluations, key=lambda each: each.score.loss)
-
-    restarts = range(history[-1].restart + 1)
-    ends = [best_of(each for each in history if each.restart == number) for number in restarts]
-    best = best_of(iter(ends))
-    variables = {
-        "best": ("key", np.array(best.values, dtype=float), "the best values"),
-        "best_loss": ((), best.score.loss, "their loss"),
-        "restart_best": (
-            ("restart", "key"),
-            [e.values for e in ends],
-            "each restart's best values",
-        ),
-        "restart_loss": ("restart", [each.score.loss for each in ends], "their loss"),
-        "tried": (("evaluation", "key"), [each.values for each in history], "the values tried"),
-        "loss": ("evaluation", [each.score.loss for each in history], "infinite if a run failed"),
-        "of_restart": (
-            "evaluation",
-            [each.restart for each in history],
-            "which restart tried them",
-        ),
-    }
-    if errors is not None:
-        variables["standard_error"] = ("key", errors, "of the best values, to first order")
-    if best.score.log_likelihood is not None:
-        free, deviance = len(keys) + best.score.nuisance, -2 * best.score.log_likelihood
-        variables["aic"] = ((), deviance + 2 * free, "Akaike's criterion")
-        penalty = free * math.log(best.score.observations)
-        variables["bic"] = ((), deviance + penalty, "the Bayesian information criterion")
-    return xr.Dataset(
-        {
-            name: (dims, data, {"description": text})
-            for name, (dims, data, text) in variables.items()
-        },
-        coords={"key": keys, "restart": restarts, "evaluation": range(len(history))},
-    )
-
-
-def search_summary(trace: xr.DataTree) -> list[str]:
-    if "fit" not in trace.children:
+def fit_summary(trace: xr.DataTree) -> list[str]:
+    fits = _fits(trace)
+    if not fits:
         return []
-    fit = trace.children["fit"].to_dataset()
-    criteria = "".join(f", {n.upper()} {float(fit[n]):.1f}" for n in ("aic", "bic") if n in fit)
-    fit = fit.sortby("restart_loss")
-    rows = {"loss": fit["restart_loss"].values}
-    rows |= dict(zip(fit["key"].values.tolist(), fit["restart_best"].values.T, strict=True))
-    cells = {name: "".join(f"{n:>11.4g}" for n in row[:8]) for name, row in rows.items()}
-    if "standard_error" in fit:
-        for key, error in fit["standard_error"].to_series().items():
-            cells[str(key)] += f"   (standard error {error:.2g})"
-    width, count = max(map(len, rows)), fit.sizes["evaluation"]
+    if len(fits) > MOST_SHOWN_SINGLY:
+        return ["", *_many(trace.children["fit"].to_dataset(), fits)]
     return [
-        "",
-        f"Best loss {float(fit['best_loss']):.5g}{criteria}, after {count} evaluations.",
-        "The restarts, best first. A key that differs among those of about equal loss is loose:",
-        *(f"  {name:<{width}}{row}" for name, row in cells.items()),
+        line for title, fit in fits.items() for line in ("", *filter(None, [title]), *_one(fit))
     ]
+
+
+def failed_fits(trace: xr.DataTree) -> list[str]:
+    reasons = {
+        title: str(fit.get("failure", xr.DataArray("")).item())
+        for title, fit in _fits(trace).items()
+    }
+    return [f"the fit for {title}: {reason}" for title, reason in reasons.items() if reason]
+
+
+def _fits(trace: xr.DataTree) -> dict[str, xr.Dataset]:
+    if "fit" not in trace.children:
+        return {}
+    group = trace.children["fit"].to_dataset().load()
+    dims = group["best_loss"].dims
+    each = (
+        group.isel(dict(zip(dims, place, strict=True)))
+        for place in np.ndindex(group["best_loss"].shape)
+    )
+    return {", ".join(f"{dim} = {fit[dim].item()}" for dim in dims): fit for fit in each}
+
+
+def _one(fit: xr.Dataset) -> Iterator[str]:
+    if fit["best_loss"].isnull():
+        yield "There is no fit."
+        return
+    tries = f", after {fit.sizes['evaluation']} evaluations" if fit.sizes.get("evaluation") else ""
+    yield f"Best loss {float(fit['best_loss']):.5g}{_criteria(fit)}{tries}."
+    keys = fit["best"].dropna("key")["key"].values.tolist()
+    for key in keys:
+        own = {
+            name: each.item() for name, each in fit.sel(key=key).data_vars.items() if not each.dims
+        }
+        notes = []
+        if own.get("at_bound"):
+            notes.append("at its bound")
+        if np.isfinite(own.get("low", np.nan)):
+            notes.append(f"95% confidence interval {own['low']:.4g} to {own['high']:.4g}")
+        if np.isfinite(own.get("standard_error", np.nan)):
+            notes.append(f"standard error {own['standard_error']:.3g}")
+        yield f"  {key:<{max(map(len, keys))}} {own['best']:>10.5g}   {'; '.join(notes)}".rstrip()
+    if not fit.get("converged", True):
+        yield (
+            "The search has not converged, so these may not be the best values. Raise "
+            "fit.evaluations."
+        )
+    if fit.get("jagged", False):
+        yield "The loss is jagged, so it was searched by differential evolution."
+    if not fit.get("restarts_agree", True):
+        yield "The restarts do not agree: only one came this low, and more might find a better fit."
+
+
+def _many(group: xr.Dataset, fits: dict[str, xr.Dataset]) -> Iterator[str]:
+    dims = [str(dim) for dim in group["best_loss"].dims]
+    people = ["participant"] if "participant" in dims else dims
+    models = [dim for dim in dims if dim not in people]
+    for place in np.ndindex(*(group.sizes[dim] for dim in models)):
+        own = group.isel(dict(zip(models, place, strict=True)))
+        title = "".join(f"{dim} = {own[dim].item()}: " for dim in models)
+        sums = own[[name for name in ("best_loss", "aic", "bic") if name in own]].sum()
+        yield (
+            f"{title}{int(own['best_loss'].count())} fits. Summed loss "
+            f"{float(sums['best_loss']):.6g}{_criteria(sums)}."
+        )
+        best = own["best"].dropna("key", how="all")
+        for key in best["key"].values.tolist():
+            low, median, high = best.sel(key=key).quantile([0.25, 0.5, 0.75]).values
+            bound = int(own["at_bound"].sel(key=key).sum())
+            yield (
+                f"  {key:<{best['key'].str.len().max().item()}} median {median:.4g}, quartiles "
+                f"{low:.4g} and {high:.4g}" + f"; at a bound in {bound}" * (bound > 0)
+            )
+    fitted = {title: fit for title, fit in fits.items() if fit["best_loss"].notnull()}
+    if unconverged := [title for title, fit in fitted.items() if not fit["converged"]]:
+        yield f"Not converged: {list_names(unconverged)}."
+    if split := sum(not fit["restarts_agree"] for fit in fitted.values()):
+        yield (
+            f"In {split} fits the restarts do not agree, and more of them might find a better fit."
+        )
+
+
+def _criteria(fit: xr.Dataset) -> str:
+    return "".join(
+        f", {name.upper()} {float(fit[name]):.1f}" for name in ("aic", "bic") if name in fit
+    )

@@ -6,10 +6,10 @@ import csv
 import io
 import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cogloop.errors import InputError
 from cogloop.execution.options import Options
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("cogloop")
 
 TRACE, CLAIMS, REPORT = RESULTS = ("trace.nc", "claims.csv", "report.html")
+FITS = "fits.csv"
 SAVED_RUNS = "saved-runs"
 COLUMNS = (
     *("claim", "source", "published", "measured", "verdict", "expected"),
@@ -43,8 +44,8 @@ class Outcome(NamedTuple):
     """The runs, analyses and figures that failed."""
 
 
-def refuse_to_replace(folder: Path, options: Options) -> None:
-    begun = FolderStore(folder / SAVED_RUNS).is_begun()
+def refuse_to_replace(folder: Path, options: Options, saved: str = SAVED_RUNS) -> None:
+    begun = FolderStore(folder / saved).is_begun()
     if options.overwrite or (begun and options.resume):
         return
     if begun or any((folder / name).exists() for name in RESULTS):
@@ -57,13 +58,18 @@ def refuse_to_replace(folder: Path, options: Options) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, plan: Plan, options: Options) -> Iterator[FolderStore]:
+def claimed(
+    folder: Path, plan: Plan, options: Options, saved: str = SAVED_RUNS
+) -> Iterator[FolderStore]:
     """Take a folder for this plan alone, if its results will fit and replace nothing."""
-    store = FolderStore(folder / SAVED_RUNS)
-    refuse_to_replace(folder, options)
+    store = FolderStore(folder / saved)
+    refuse_to_replace(folder, options, saved)
     storage.require_space(folder, 2 * plan.trace_bytes - store.size())  # The runs, and the trace.
     with _locked(folder):
-        refuse_to_replace(folder, options)  # Another command may have got in before the lock.
+        refuse_to_replace(
+            folder, options, saved
+        )  # Another command may have got in before the lock.
+        store.folder.mkdir(exist_ok=True)
         for place in (folder, store.folder):
             for draft in place.glob(f"*{storage.DRAFT}"):
                 draft.unlink(missing_ok=True)
@@ -101,6 +107,7 @@ def save(plan: Plan, store: FolderStore, folder: Path, **more: xr.Dataset) -> Ou
 
 
 def write_report(trace: xr.DataTree, folder: Path) -> Outcome:
+    from cogloop.report.fit_summary import failed_fits
     from cogloop.report.page import draw_all, page
     from cogloop.report.verdicts import verdicts
 
@@ -108,13 +115,15 @@ def write_report(trace: xr.DataTree, folder: Path) -> Outcome:
     with storage.replacing(folder / REPORT) as draft:
         draft.write_text(page(trace, judged, pictures), encoding="utf-8")
     # Last, since on Windows a spreadsheet that has it open will not let it be replaced.
-    with (
-        storage.replacing(folder / CLAIMS) as draft,
-        draft.open("w", newline="", encoding="utf-8") as file,
-    ):
-        rows = ([_cell(getattr(each, column)) for column in COLUMNS] for each in judged)
-        csv.writer(file).writerows([COLUMNS, *rows])
-    return Outcome(judged, problems(trace) + [f"figure: {p.error}" for p in pictures if p.error])
+    rows = ([getattr(each, column) for column in COLUMNS] for each in judged)
+    write_csv(folder / CLAIMS, [COLUMNS, *rows])
+    undrawn = [f"figure: {each.error}" for each in pictures if each.error]
+    return Outcome(judged, problems(trace) + failed_fits(trace) + undrawn)
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    with storage.replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(map(_cell, row) for row in rows)
 
 
 @contextmanager

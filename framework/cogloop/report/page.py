@@ -5,7 +5,6 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from cogloop.data.variables import safe_name
 from cogloop.errors import PluginError, failure
 from cogloop.files import storage
 from cogloop.interfaces.figure import Figure
-from cogloop.report.fit_summary import search_summary
+from cogloop.report.fit_summary import failed_fits, fit_summary
 from cogloop.report.verdicts import Verdict, shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Study
@@ -60,9 +59,11 @@ def save_figures(trace: xr.DataTree, folder: Path, ending: str) -> Iterator[Path
 
 def _named_figures(trace: xr.DataTree) -> dict[str, Figure]:
     study = Study.of({"figures": scenario_of(trace)["figures"]}, Origin())
-    return study.figures or {
+    suggested = _suggested(trace, only_of_fits=bool(study.figures))
+    return study.figures | {
         f"{number}-{registry().kind_of(type(figure))}": figure
-        for number, figure in enumerate(_suggested(trace), start=1)
+        for number, figure in enumerate(suggested, start=1)
+        if type(figure) not in map(type, study.figures.values())
     }
 
 
@@ -72,25 +73,31 @@ def remarks(trace: xr.DataTree) -> list[str]:
         said = registry().manager.hook.cogloop_remarks(trace=trace)
     except Exception as error:
         return [f"A plugin could not remark on this trace: {failure(error)}"]
-    return [line for lines in (*said, search_summary(trace)) for line in lines]
+    return [line for lines in (*said, fit_summary(trace)) for line in lines]
 
 
 def draw_all(trace: xr.DataTree) -> list[Picture]:
     return [_picture(figure, trace) for figure in figures(trace)]
 
 
+def template(name: str) -> jinja2.Template:
+    loader = jinja2.PackageLoader(__package__, "")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"shown": shown, "png": _png}
+    return environment.get_template(name)
+
+
 def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -> str:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["shown"] = shown
-    source = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     scenario, runs = scenario_of(trace), runs_of(trace)
-    return environment.from_string(source).render(
+    return template("report.html.jinja").render(
         scenario=scenario,
         scenario_text=Scenario(scenario).to_toml(),
         runs=runs["status"].size,
         seeds=runs.sizes["seed"],
         sweep={dim: runs[dim].values.tolist() for dim in sweep_dims(trace)},
-        problems=problems(trace),
+        problems=problems(trace) + failed_fits(trace),
         remarks=remarks(trace),
         verdicts=verdicts,
         tally=tally(verdicts),
@@ -100,17 +107,23 @@ def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -
     )
 
 
-def _suggested(trace: xr.DataTree) -> Iterator[Figure]:
+def _suggested(trace: xr.DataTree, *, only_of_fits: bool) -> Iterator[Figure]:
+    if only_of_fits and "fit" not in trace.children:
+        return
     for kind in registry().kinds(Figure.family):
         with suppress(PluginError):  # `cogloop list` reports it, and this scenario does not use it.
-            yield from registry().load(Figure.family, kind).suggest(trace)
+            figure = registry().load(Figure.family, kind)
+            yield from figure.suggest(trace) if figure.shows_fit or not only_of_fits else ()
 
 
 def _picture(figure: Figure, trace: xr.DataTree) -> Picture:
     caption = figure.caption or (type(figure).__doc__ or "").strip().split("\n")[0]
     try:
-        png = io.BytesIO()
-        figure.draw(trace).savefig(png, format="png", dpi=DOTS_PER_INCH)
+        return Picture(caption, _png(figure.draw(trace)))
     except Exception as error:
         return Picture(caption, error=failure(error))
-    return Picture(caption, base64.b64encode(png.getvalue()).decode())
+
+
+def _png(figure: matplotlib.figure.Figure) -> str:
+    figure.savefig(png := io.BytesIO(), format="png", dpi=DOTS_PER_INCH)
+    return base64.b64encode(png.getvalue()).decode()

@@ -35,8 +35,13 @@ class Axis:
     def keys(self) -> set[str]:
         return {key for settings in self.levels.values() for key in settings}
 
+    @property
+    def is_named(self) -> bool:
+        """Whether its conditions have names, and not the values of one key."""
+        return not _is_key(self.key)
+
     def to_table(self) -> Any:
-        if _is_key(self.key):
+        if not self.is_named:
             return [settings[self.key] for settings in self.levels.values()]
         return dict(self.levels)
 

@@ -1,6 +1,6 @@
 """A scenario as plain data: reading it, and setting its keys from outside."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,9 +9,18 @@ import attrs
 
 from cogloop.components.parameters import Origin, conform, to_table
 from cogloop.components.registry import registry
+from cogloop.data.names import Label, label_text
 from cogloop.data.variables import safe_name
 from cogloop.errors import InputError, list_names, located, unknown_name
-from cogloop.scenario.conditions import Axis, Settings, applied, kinds_at, read_sweep, value_at
+from cogloop.scenario.conditions import (
+    Axis,
+    Settings,
+    applied,
+    dotted,
+    kinds_at,
+    read_sweep,
+    value_at,
+)
 from cogloop.scenario.parsing import plain, read_toml
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
@@ -68,7 +77,8 @@ class Scenario:
     def override(self, settings: Settings, seeds: int | Sequence[int] | None = None) -> "Scenario":
         """Set dotted keys for every condition.
 
-        A swept key is narrowed to its new value, and claims and figures on its other values go too.
+        A swept key is narrowed to its new value, and a named dimension of the sweep to the
+        conditions given. Claims and figures on the others go too.
         A shipped scenario's claims are about its own data, so with other data they all go.
         """
         settings = _tables({**settings, **({} if seeds is None else {"seeds": seeds})})
@@ -77,6 +87,8 @@ class Scenario:
         with located(file=self.name):
             before = read_sweep(self.document.get("sweep", {}))
             sweep = {axis.key: _narrowed(axis, settings) for axis in before}
+            for axis in (axis for axis in before if axis.is_named):
+                settings.pop(axis.key, None)
             for key in [key for key in settings if key.startswith("sweep.")]:
                 sweep[key.removeprefix("sweep.")] = settings.pop(key)
             document = applied({**self.document, "sweep": sweep}, settings)
@@ -88,6 +100,9 @@ class Scenario:
             document.pop("claims", None)
         if isinstance(claims := document.get("claims"), list):
             document["claims"] = [claim for claim in claims if not _selects(claim, gone)]
+        if isinstance(overrides := document.get("overrides"), list):
+            # What is set from outside holds for everyone.
+            document["overrides"] = [_without_keys(each, settings) for each in overrides]
         if isinstance(figures := document.get("figures"), dict):
             document["figures"] = {
                 name: each for name, each in figures.items() if not _selects(each, gone)
@@ -101,6 +116,14 @@ class Scenario:
         origin = attrs.evolve(self.origin, other_kinds=other_kinds, overridden=overridden)
         return Scenario(document, self.name, origin)
 
+    def narrowed(self, labels: Mapping[str, Label]) -> "Scenario":
+        """With only these conditions of the sweep's dimensions."""
+        axes = (axis for axis in read_sweep(self.document.get("sweep", {})) if axis.name in labels)
+        picked = ((axis, labels[axis.name]) for axis in axes)
+        return self.override(
+            {a.key: label if a.is_named else a.levels[label][a.key] for a, label in picked}
+        )
+
 
 def _without_none(value: Any) -> Any:
     if isinstance(value, Mapping):
@@ -113,8 +136,12 @@ def _without_none(value: Any) -> Any:
 
 
 def _narrowed(axis: Axis, settings: Settings) -> Any:
-    if axis.key in settings:
+    if axis.key in settings and not axis.is_named:
         return [settings[axis.key]]
+    given = settings.get(axis.key, list(axis.levels))
+    picked = [label_text(each) for each in (given if isinstance(given, list) else [given])]
+    for label in set(picked) - set(map(label_text, axis.levels)):
+        raise InputError(unknown_name("condition", label, axis.levels), axis.key)
     levels = {
         label: {
             key: _with_inner(key, value, settings)
@@ -122,6 +149,7 @@ def _narrowed(axis: Axis, settings: Settings) -> Any:
             if key not in settings
         }
         for label, level in axis.levels.items()
+        if label_text(label) in picked
     }
     return Axis(axis.key, levels).to_table()
 
@@ -132,6 +160,12 @@ def _with_inner(key: str, value: Any, settings: Settings) -> Any:
         f"table{k.removeprefix(key)}": v for k, v in settings.items() if k.startswith(f"{key}.")
     }
     return applied({"table": value}, inner)["table"]
+
+
+def _without_keys(override: Any, keys: Collection[str]) -> Any:
+    if not isinstance(override, Mapping) or not isinstance(override.get("set"), Mapping):
+        return override
+    return {**override, "set": {k: v for k, v in dotted(override["set"]) if k not in keys}}
 
 
 def _selects(claim: Any, gone: Mapping[str, set[Any]]) -> bool:

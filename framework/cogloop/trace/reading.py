@@ -85,6 +85,6 @@ def problems(trace: xr.DataTree) -> list[str]:
     return lines + [f"analysis {name}: {error}" for name, error in errors.items() if error]
 
 
-def scenario_of(trace: xr.DataTree) -> dict[str, object]:
+def scenario_of(trace: xr.DataTree) -> dict[str, Any]:
     """The resolved scenario, which `cogloop.run` can run again."""
     return migration.scenario(trace.attrs)

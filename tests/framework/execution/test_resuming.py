@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 import cogloop
 from cogloop import InputError
 from cogloop.components.registry import registry
-from cogloop.execution.job import Checkpoints, run_job
 from cogloop.execution.options import Options
 from cogloop.execution.runner import complete, job_of
 from cogloop.execution.store import FolderStore, MemoryStore
+from cogloop.execution.task import Checkpoints
 from cogloop.files.packing import pack, unpack
 from cogloop.report import folder
 from cogloop.scenario.plan import Plan
@@ -76,11 +76,11 @@ def started():
 def test_going_on_from_any_checkpoint_gives_the_same_run(tables):
     plan, saved = Plan(cogloop.Scenario(tables)), []
     job = job_of(plan, plan.conditions[0], 0)
-    whole = run_job(job, plan.cache, Checkpoints(lambda key, packed: saved.append(packed), 0))
+    whole = job.perform(plan.cache, Checkpoints(lambda key, packed: saved.append(packed), 0))
     assert whole.finished
     assert len(saved) >= 4
     for checkpoint in saved:
-        resumed = run_job(attrs.evolve(job, checkpoint=checkpoint), plan.cache, None)
+        resumed = attrs.evolve(job, checkpoint=checkpoint).perform(plan.cache, None)
         for group in ("runs", *tables["probes"]):
             np.testing.assert_equal(unpack(resumed.packed, group), unpack(whole.packed, group))
 

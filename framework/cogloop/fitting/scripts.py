@@ -1,0 +1,194 @@
+"""Trials that are generated once, so that trying a set of values costs only the simulation."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from cogloop.components.parameters import with_values
+from cogloop.data.items import Items
+from cogloop.data.names import Label, label_text
+from cogloop.data.records import TrialRecords
+from cogloop.data.streams import stream
+from cogloop.data.trials import Inputs, Trials
+from cogloop.data.variables import Array, Arrays
+from cogloop.errors import PluginError, RunError, failure
+from cogloop.interfaces.learner import Learner
+from cogloop.machine.trial_loop import is_compiled
+from cogloop.scenario.experiment import Agent, Pairing
+from cogloop.simulation import replay
+from cogloop.simulation.phases import PhaseTrials, first_taught
+from cogloop.simulation.recording import Clock, trial_labels
+from cogloop.simulation.simulate import fresh_state, simulate
+
+UNUSED = np.random.default_rng(0)
+"""For learners that draw nothing. Making a stream costs as much as a hundred compiled trials."""
+
+
+class Stretch(NamedTuple):
+    trials: list[Trials]
+    stream: tuple[str, ...]
+    """The name of the random stream that a run would give the learner here."""
+    recorded: bool = True
+
+
+@attrs.frozen(kw_only=True)
+class Script:
+    """The trials of one run, or of one participant in it."""
+
+    agent: Agent
+    seed: int
+    classes: Array
+    first: Inputs | None
+    """What the learner starts from, unless the first trial is a restart."""
+    stretches: list[Stretch]
+    labels: Arrays
+    """The coordinates of each recorded trial."""
+    correct: Array
+    responded: Array | None = None
+
+    def strengths(self, agent: Agent) -> Iterator[Array]:
+        """What the choice rule is given on the recorded trials."""
+        learner, variable, state = agent.learner, agent.choice_rule.variable, None
+        if self.first:
+            state = fresh_state(
+                learner, self.first, stream(self.seed, "start") if learner.random else UNUSED
+            )
+        for epochs, name, recorded in self.stretches:
+            rng, wanted = (
+                stream(self.seed, *name) if learner.random else UNUSED,
+                [variable] * recorded,
+            )
+            for trials in epochs:
+                given, state = simulate(
+                    learner, trials, rng, wanted=wanted, state=state, inhibition=agent.inhibition
+                )
+                yield from given.values()
+
+
+@attrs.define(slots=False)
+class Scripts:
+    """Several scripts over the same classes, whose trials are taken end to end."""
+
+    scripts: list[Script]
+
+    def probabilities(self, settings: Mapping[str, Any]) -> Array:
+        """Over (trial, class), with these keys of the agents changed."""
+        pieces = []
+        for given, scripts in self._by_agent:
+            try:
+                agent = with_values(given, settings)
+                strengths = [each for script in scripts for each in script.strengths(agent)]
+            except PluginError:
+                raise
+            except Exception as error:  # As when a run fails, these values are ruled out.
+                raise RunError(failure(error)) from error
+            whole = strengths[0] if len(strengths) == 1 else np.concatenate(strengths)
+            pieces.append(agent.choice_rule.probabilities(whole, scripts[0].classes))
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    def label(self, name: str) -> Array:
+        """A coordinate's value on each trial."""
+        return np.concatenate([script.labels[name] for script in self.scripts])
+
+    @cached_property
+    def _by_agent(self) -> list[tuple[Agent, list[Script]]]:
+        groups: list[tuple[Agent, list[Script]]] = []
+        for script in self.scripts:
+            if not groups or groups[-1][0] != script.agent:
+                groups.append((script.agent, []))
+            groups[-1][1].append(script)
+        return groups
+
+
+def can_be_scripted(pairing: Pairing) -> bool:
+    """Whether nothing that happens in a run changes which trials come next, or how."""
+    experiment, learner = pairing.experiment, type(pairing.agent.learner)
+    hooks = ("stages", "stage_inputs", "converged")
+    return bool(experiment.trials) or (
+        all(getattr(learner, name) is getattr(Learner, name) for name in hooks)
+        and not pairing.agent.inhibition.declare_memory()
+        and not any(phase.until for phase in experiment.all_phases.values())
+    )
+
+
+def participant_script(
+    pairing: Pairing,
+    records: TrialRecords,
+    participant: Label,
+    seed: int,
+    labels: Mapping[str, Label],
+) -> Script:
+    own, agent = records.of(participant), _ready(pairing.agent_of(participant), records.items)
+    trials, clock = replay.trials_for(agent.learner, own), Clock(phase=replay.PHASE)
+    presented = replay.describe(own, trials, {}, np.arange(len(trials)) + 1)
+    when = trial_labels(presented, clock) | {"epoch": own.restart.cumsum()}
+    return Script(
+        agent=agent,
+        seed=seed,
+        classes=records.classes,
+        first=None,
+        stretches=[Stretch([trials], ("replay", label_text(participant)))],
+        labels=when | _constant({**labels, "seed": seed, "participant": participant}, len(trials)),
+        correct=own.feedback,
+        responded=own.response,
+    )
+
+
+def phases_script(
+    pairing: Pairing,
+    items: Items,
+    seed: int,
+    recorded: Collection[str],
+    labels: Mapping[str, Label],
+) -> Script:
+    experiment, agent = pairing.experiment, _ready(pairing.agent, items)
+    learner, classes = agent.learner, pairing.classes(items, None)
+    phases = {
+        name: PhaseTrials(phase, items, learner.taught_label, classes, experiment.stimulus)
+        for name, phase in experiment.all_phases.items()
+    }
+    stretches, described, correct, clock = [], [], [], Clock()
+    for clock.phase, phase in phases.items():
+        (stage,), order = (
+            phase.phase.stages(learner, phase.shown),
+            stream(seed, "order", clock.phase),
+        )
+        epochs = [phase.epoch(stage, phase.inputs, number, order) for number in range(stage.epochs)]
+        wanted = not recorded or clock.phase in recorded
+        for trials in epochs:
+            clock.epoch, clock.trial = clock.epoch + 1, clock.trial + len(trials)
+            if wanted:
+                presented = phase.describe(trials, {}, np.arange(-len(trials), 0) + clock.trial + 1)
+                described.append(trial_labels(presented, clock))
+                correct.append(np.asarray(presented.correct))
+        joined = _joined(epochs) if is_compiled(type(learner).trial) and epochs else epochs
+        stretches.append(Stretch(joined, ("learner", clock.phase), wanted))
+    when = {name: np.concatenate([each[name] for each in described]) for name in described[0]}
+    return Script(
+        agent=agent,
+        seed=seed,
+        classes=classes,
+        first=first_taught(phases),
+        stretches=stretches,
+        labels=when | _constant({**labels, "seed": seed}, len(when["trial"])),
+        correct=np.concatenate(correct),
+    )
+
+
+def _ready(agent: Agent, items: Items) -> Agent:
+    return agent.changed(
+        learner=agent.learner.for_features(items.features), choice=agent.choice_rule
+    )
+
+
+def _joined(epochs: list[Trials]) -> list[Trials]:
+    """A compiled `trial` cannot tell one epoch from the next, so one call serves them all."""
+    rows, targets = np.concatenate([each.indices for each in epochs]), epochs[0].inputs.targets
+    return [attrs.evolve(epochs[0], rows=rows, feedback=None if targets is None else targets[rows])]
+
+
+def _constant(labels: Mapping[str, Label], count: int) -> Arrays:
+    return {name: np.broadcast_to(label, count) for name, label in labels.items()}

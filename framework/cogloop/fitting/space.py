@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import ClassVar, NamedTuple, TypeAlias
 
+import attrs
 import numpy as np
 
 from cogloop.data.variables import Array
@@ -17,53 +19,45 @@ Values: TypeAlias = dict[str, float]
 """A number for each dotted key. An element of a list has a key of its own, such as `weights.0`."""
 
 
-class Range(NamedTuple):
+@attrs.frozen(slots=False)
+class Range:
     """One key between two bounds."""
 
     key: str
     low: float
     high: float
     whole: bool = False
+    size: ClassVar[int] = 1
 
     @property
     def keys(self) -> tuple[str, ...]:
         return (self.key,)
 
-    @property
-    def size(self) -> int:
-        return 1
-
     def values(self, point: Sequence[float]) -> Values:
-        low, high = (
-            self._stretched(self.low - self.whole / 2),
-            self._stretched(self.high + self.whole / 2),
-        )
-        value = self._unstretched(low + (high - low) * point[0])
-        value = (self.low, self.high)[point[0] > 0] if point[0] in (0, 1) else value
-        return {self.key: round(min(self.high, max(self.low, value))) if self.whole else value}
+        unit, start, length = self._scale
+        value = min(self.high, max(self.low, unit * math.sinh(start + length * point[0])))
+        value = {0.0: self.low, 1.0: self.high}.get(point[0], value)
+        return {self.key: round(value) if self.whole else value}
 
     def point(self, values: Mapping[str, float]) -> list[float]:
         if not self.low <= values.get(self.key, math.nan) <= self.high:
             return [0.5]
-        low, high = (
-            self._stretched(self.low - self.whole / 2),
-            self._stretched(self.high + self.whole / 2),
-        )
-        return [(self._stretched(values[self.key]) - low) / (high - low)]
+        unit, start, length = self._scale
+        return [(math.asinh(values[self.key] / unit) - start) / length]
 
-    @property
-    def _unit(self) -> float:
-        """The size below which steps are even and above which they are ratios, as asinh has it."""
-        if self.low <= 0 <= self.high:
-            return (self.high - self.low) * (1 if self.whole else FINE_NEAR_ZERO)
+    @cached_property
+    def _scale(self) -> tuple[float, float, float]:
+        """A unit, and where the range starts and how long it is on the scale asinh(value / unit).
+
+        On that scale, steps are even below the unit and are ratios above it.
+        """
         near, far = sorted((abs(self.low), abs(self.high)))
-        return near * 1e-9 if far >= LOGARITHMIC_FROM * near else far * 1e9
-
-    def _stretched(self, value: float) -> float:
-        return math.asinh(value / self._unit)
-
-    def _unstretched(self, position: float) -> float:
-        return math.sinh(position) * self._unit
+        unit = near * 1e-9 if far >= LOGARITHMIC_FROM * near else far * 1e9
+        if self.low <= 0 <= self.high:
+            unit = (self.high - self.low) * (1 if self.whole else FINE_NEAR_ZERO)
+        ends = self.low - self.whole / 2, self.high + self.whole / 2
+        start, stop = (math.asinh(end / unit) for end in ends)
+        return unit, start, stop - start
 
 
 class Shares(NamedTuple):
@@ -146,7 +140,7 @@ class Space(NamedTuple):
             tuple(
                 Shares(tuple(prefix + key for key in part.keys))
                 if isinstance(part, Shares)
-                else part._replace(key=prefix + part.key)
+                else attrs.evolve(part, key=prefix + part.key)
                 for part in self.parts
             )
         )

@@ -28,7 +28,10 @@ class _OfFit(Figure):
 
 @component
 class PeopleCurves(_OfFit):
-    """Learning curves: people's as dots, and the model's as lines."""
+    """Learning curves: people's as dots, and the model's as lines.
+
+    Where participants stop early, a curve ends once more than half of them have.
+    """
 
     @classmethod
     def suggest(cls, trace: xr.DataTree) -> Iterator[Self]:
@@ -158,7 +161,7 @@ def _trials(trace: xr.DataTree) -> pd.DataFrame:
             if "epoch" in table:  # Else the trials differ between seeds.
                 table["time"] = table.groupby(["participant", "epoch"]).cumcount() + 1
                 tables.append(table.dropna(subset="observed").assign(model=title))
-    return pd.concat(tables) if tables else pd.DataFrame()
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _points(trace: xr.DataTree) -> pd.DataFrame:
@@ -200,6 +203,9 @@ def _curves(trace: xr.DataTree) -> pd.DataFrame:
             trials, [name for name in problems if trials[name].nunique() <= MOST_CONDITIONS]
         ),
     )
+    # The few who go on longest are those who learn worst.
+    present = curves.groupby(["panel", "time"])["participant"].transform("nunique")
+    curves = curves[2 * present >= present.groupby(curves["panel"]).transform("max")]
     curves.attrs = {"time": "trial", "value": "share of right responses"}
     return curves
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogloop import Array, SupervisedLearner, Variable, Variables, component
+from cogloop import Array, SupervisedLearner, Variable, component
 
 
 @component
@@ -12,7 +12,7 @@ class StandardModel(SupervisedLearner):
     takes_images = False
     random = False
 
-    def responses(self, *, strengths: str, mismatch: str) -> Variables:
+    def responses(self, *, strengths: str, mismatch: str) -> dict[str, Variable]:
         """The responses that every model gives, with what they mean in this one."""
         of_classes = {
             "strengths": Variable("target", help=strengths),

@@ -19,6 +19,7 @@ from cogloop import (
 )
 from cogloop_classics.base import StandardModel
 from cogloop_classics.features import require_cues
+from cogloop_classics.space import log_similarity
 
 SHIFTS = 10
 MOST_LOG_GAIN = 50.0
@@ -89,8 +90,10 @@ class Exit(StandardModel):
     @compiled
     def trial(self, state: Arrays, trial: Trial) -> dict[str, Any]:
         e, v, w = state["exemplars"], state["attention"], state["weights"]
-        x = np.append(1.0 * (trial.token == 1), 1.0)
-        a = np.exp(-self.specificity * (np.abs(e - x) @ np.ones(len(x))))
+        x = np.ones(e.shape[1])
+        for i, cue in enumerate(trial.token):
+            x[i] = cue == 1
+        a = np.exp(log_similarity(x, e, np.ones(len(x)), self.specificity, (1, 1)))
         g0 = x * np.exp(np.minimum(np.maximum(a @ v, -MOST_LOG_GAIN), MOST_LOG_GAIN))
         g0[-1] *= self.bias_salience
         alpha, slope, y = np.zeros(len(x)), np.zeros(len(x)), np.zeros(len(w))
@@ -104,7 +107,7 @@ class Exit(StandardModel):
                     for k in range(len(y)):
                         gradient += (int(k == trial.target) - y[k]) * (w[k, i] - slope[i] * y[k])
                     shifted[i] = x[i] * max(0.0, g[i] + self.shift_rate * gradient / total)
-                if not shifted.any():  # It cannot attend to nothing.
+                if not shifted.sum():  # It cannot attend to nothing.
                     break
                 g, shifted = shifted, g
                 total = attend(g, w, self.capacity, alpha, slope, y)
@@ -124,13 +127,20 @@ def attend(g: Array, w: Array, p: float, alpha: Array, slope: Array, y: Array) -
     if not largest:
         return 0.0
     for i in range(len(g)):  # Gains are measured against the largest, so no power overflows.
-        slope[i] = math.pow(g[i] / largest, p - 1)
-        total += slope[i] * g[i] / largest
-    norm = math.pow(total, 1 / p)
-    y[:] = 0
+        alpha[i] = g[i] / largest
+        slope[i] = power(alpha[i], p - 1) if 0 < alpha[i] < 1 else alpha[i]
+        total += slope[i] * alpha[i]
+    norm = power(total, 1 / p)
     for i in range(len(g)):
-        alpha[i] = g[i] / (largest * norm)
+        alpha[i] /= norm
         slope[i] *= norm / total
-        for k in range(len(y)):
+    for k in range(len(y)):
+        y[k] = 0.0
+        for i in range(len(g)):
             y[k] += w[k, i] * alpha[i]
     return largest * norm
+
+
+def power(base: float, exponent: float) -> float:
+    """Quicker than `**`, on which a trial would spend most of its time."""
+    return math.exp(exponent * math.log(base))

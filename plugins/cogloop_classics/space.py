@@ -1,4 +1,4 @@
-"""The psychological space in which the GCM and the prototype model measure similarity."""
+"""The psychological space in which the GCM, the prototype model and EXIT measure similarity."""
 
 import math
 from typing import Literal

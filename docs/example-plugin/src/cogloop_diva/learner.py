@@ -66,7 +66,8 @@ class Diva(cogloop.SupervisedLearner):
 
 
 def logistic(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    activity: Array = 1 / (1 + np.exp(-x))
+    return activity
 
 
 def focusing(outputs: Array, focus: float) -> Array:

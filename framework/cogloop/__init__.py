@@ -43,17 +43,19 @@ from cogloop.interfaces.objective import (
     normal_log_likelihood,
 )
 from cogloop.interfaces.probe import Moment, Observer, Presented, Probe, ScheduledObserver
-from cogloop.interfaces.stimulus import Stimulus, Transform
+from cogloop.interfaces.stimulus import Stimulus
 from cogloop.interfaces.stopping import StoppingRule
+from cogloop.interfaces.transform import Transform
 from cogloop.interfaces.trial_source import TrialSource
 from cogloop.machine.jit import jit, tight
 from cogloop.machine.threads import map_tiles, one_blas_thread, thread_count
 from cogloop.machine.trial_loop import compiled
 from cogloop.scenario.document import Scenario
-from cogloop.simulation.model import Model, load
+from cogloop.simulation.model import Model
 from cogloop.simulation.phases import Phase
 from cogloop.simulation.simulate import simulate
 from cogloop.simulation.training import train
+from cogloop.trace.kept_models import load
 from cogloop.trace.reading import conditions, groups_of, masked, scenario_of, sweep_dims
 from cogloop.trace.selection import selected, selection_of
 

@@ -64,20 +64,23 @@ def recall(model: Model, items: Any, *, targets: Any = None, by: Source = "winne
     """Fill in cells that are NaN, and named features that are left out, from the rest.
 
     A map with a target also recalls `label_weights`. It can be given `targets` as cues, which
-    count with the weight eta, or 1 if that is 0.
+    count with the weight eta, or 1 if that is 0. `recalled` is in the units of the raw data, unless
+    the model has a transform that cannot be undone.
     """
     import xarray as xr
 
     if by not in get_args(Source):
         raise InputError(unknown_name("choice", by, get_args(Source)), "by")
-    som, frame = map_of(model), _with_all_features(items, model.features)
-    items = model.accept(frame.fillna(0))
+    if not isinstance(items, Items):
+        items = _with_all_features(items, model.given_features)
+    som, items = map_of(model), model.transform(items)
+    model.learner.check(attrs.evolve(items, values=np.nan_to_num(items.values)))
     features, classes = len(model.features), len(model.classes)
     labels = np.full((len(items), classes), np.nan)
     if targets is not None:
         with located("targets"):
             labels = _one_hot(targets, model.classes, len(items))
-    tokens = np.hstack([frame.to_numpy(dtype=float, na_value=np.nan), labels])
+    tokens = np.hstack([items.values, labels])
     gains, known = np.append(som.metric.gains, [som.eta or 1.0] * classes), ~np.isnan(tokens)
     if (blank := ~(known & (gains > 0)).any(axis=1)).any():
         raise InputError(f"item {items.names[blank][0].item()!r} has nothing to recall from")
@@ -86,7 +89,14 @@ def recall(model: Model, items: Any, *, targets: Any = None, by: Source = "winne
     with one_blas_thread():
         filled = completed(whole, tokens, known, _activity(model, by))
     coordinates = {name: ("item", values) for name, values in items.coordinates.items()}
-    results = xr.Dataset({"recalled": (RECALLED.dims, filled[:, :features])}, coordinates)
+    recalled, units = filled[:, :features], {}
+    if model.recoding and model.takes_raw:
+        if (undone := model.recoding.undo(recalled)) is None:
+            units = {"units": f"transformed by {model.recoding}"}
+        else:  # A cue stays as it was given, even if min-max has clipped it.
+            raw = items.raw
+            recalled = np.where(known[:, :features], raw.values, undone) if raw else undone
+    results = xr.Dataset({"recalled": (RECALLED.dims, recalled, units)}, coordinates)
     if classes:
         results["label_weights"] = ("item", "target"), filled[:, features:]
         results["target"] = model.classes

@@ -15,6 +15,7 @@ import typer
 
 from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
+from cogloop.cli.copying import copy_scenario
 from cogloop.cli.scaffold import Family, write_plugin
 from cogloop.components.plugin_file import register_file
 from cogloop.components.registry import registry
@@ -149,6 +150,19 @@ def check(
             file=scenario,
         )
     say("The scenario is ready to run.", style="green")
+
+
+@app.command()
+def copy(
+    name: Annotated[str, typer.Argument(help="A shipped scenario, such as dpan/dog-cat.")],
+    destination: Annotated[
+        Path, typer.Argument(metavar="[TO]", help="A folder, or a name that ends in .toml.")
+    ] = Path(),
+) -> None:
+    """Copy a shipped scenario and its data files, to edit. No file is ever replaced."""
+    for path in (copies := copy_scenario(name, destination)):
+        say(f"Wrote {path}")
+    say(f"Edit it, and then run it with: {_typed(['cogloop', 'run', str(copies[0])])}")
 
 
 @app.command("list")
@@ -321,13 +335,12 @@ def new_plugin(
     """Write an installable package with a working component, a scenario and tests."""
     kind = write_plugin(directory, family)
     say(f"Wrote the {family} {kind!r}. Next:")
-    typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
     for command in (
         ["pip", "install", "-e", f"{directory.absolute()}[test]"],
         ["pytest", str(directory)],
         ["cogloop", "run", f"{kind}/demo"],
     ):
-        say(f"  {typed(command)}")
+        say(f"  {_typed(command)}")
 
 
 def main() -> None:
@@ -367,6 +380,10 @@ def _folder_for(scenarios: list[str], purpose: str, options: Options) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     record_owner(out, owner)
     return out
+
+
+def _typed(command: list[str]) -> str:
+    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
 def _scenario(name: str, settings: list[str] | None, seeds: int | None) -> Scenario:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from cogloop.data.names import Where, as_names, has_label, repeated
 from cogloop.data.variables import Array, Arrays, factorise, read_only, safe_name
 from cogloop.errors import InputError, list_names, unknown_name
+
+if TYPE_CHECKING:
+    from cogloop.interfaces.transform import Recoding
 
 Part: TypeAlias = Literal["all", "train", "test", "prototypes"]
 
@@ -65,8 +68,11 @@ class Items:
     """What the items were drawn from. A label that does not apply to a prototype is empty."""
     files: tuple[Path, ...] = attrs.field(kw_only=True, default=())
     """The files that were read, whose hashes go into the trace."""
+    recoding: "Recoding | None" = attrs.field(kw_only=True, default=None)
+    """The fitted transforms that these items have been through."""
     untransformed: "Items | None" = attrs.field(kw_only=True, default=None)
-    """The items as they were read, so that a message can quote the file's own value."""
+    untransformed_rows: Array | None = attrs.field(kw_only=True, default=None)
+    """The set from before the transforms and, if these are only some of it, their rows there."""
 
     @dims.default
     def _usual_dims(self) -> tuple[str, ...]:
@@ -120,6 +126,12 @@ class Items:
         """Whether no value is missing (NaN)."""
         return self.values.dtype.kind != "f" or not np.isnan(self.values.min())
 
+    @property
+    def raw(self) -> "Items | None":
+        """These items as they were before their transforms."""
+        whole, rows = self.untransformed, self.untransformed_rows
+        return whole if whole is None or rows is None else whole.take(rows)
+
     def label(self, name: str) -> Array:
         """Each item's value of a label; "item" gives the names."""
         for known in (safe_name(name), *self.coordinates):
@@ -160,20 +172,21 @@ class Items:
         return self if chosen.all() else self.take(np.flatnonzero(chosen))
 
     def take(self, rows: Array) -> "Items":
+        earlier = self.untransformed_rows
         return attrs.evolve(
             self,
             values=self.values[rows],
             names=self.names[rows],
             labels={name: values[rows] for name, values in self.labels.items()},
             held_out=self.held_out[rows],
-            untransformed=None,
+            untransformed_rows=rows if earlier is None else earlier[rows],
         )
 
     def locate(self, faulty: Array) -> str:
         """Name the first cell that a mask over the values marks, with its value."""
         cell = np.unravel_index(faulty.argmax(), faulty.shape)
         item, feature = self.names[cell[0]].item(), self.features[cell[-1]].item()
-        read = self.untransformed or self
+        read = self.raw or self
         if read.values.shape != self.values.shape:
             read = self
         place = f"data row {item + 1}" if self.files and not self.named else f"item {item!r}"

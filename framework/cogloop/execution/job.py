@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
@@ -32,6 +33,7 @@ class Job(Task):
     seed: int
     pairing: Pairing
     probes: tuple[str, ...]
+    keeps_models: bool = False
 
     def perform(self, cache: DataCache, checkpoints: Checkpoints | None) -> Record:
         """If the run fails, what it had recorded is kept, with the reason."""
@@ -42,6 +44,7 @@ class Job(Task):
             items, records, inputs = cache.get(self.pairing.experiment, self.seed)
             run = self.pairing.run(self.name, self.seed, items, records, self.probes)
             if isinstance(run, Replay):
+                run.models = {} if self.keeps_models else None
                 run.run()
             else:
                 _restore(run, self.checkpoint)
@@ -87,7 +90,19 @@ def _record(job: Job, run: PhasedRun | Replay | None, reason: str) -> Record:
         dict(RUNS), {name: np.array(value) for name, value in summary.items()}
     )
     parts = {name: recorded.to_plain() for name, recorded in groups.items() if recorded}
-    return Record(job.key, not reason, pack(parts | {STAMP: storage.stamp("run")}))
+    kept = _models(run, finished=not reason) if job.keeps_models else {}
+    models = {storage.MODELS_PART: np.frombuffer(pack(kept), np.uint8)} if kept else {}
+    return Record(job.key, not reason, pack(parts | models | {STAMP: storage.stamp("run")}))
+
+
+def _models(run: PhasedRun | Replay | None, *, finished: bool) -> dict[str, Any]:
+    """The models that have been trained to the end, numbered, and whose they are."""
+    if not isinstance(run, Replay):
+        return {"0": run.model.to_plain()} if run and finished else {}
+    if not run.models:
+        return {}
+    numbered = {str(number): each.to_plain() for number, each in enumerate(run.models.values())}
+    return numbered | {"participants": list(run.models)}
 
 
 def _restore(run: PhasedRun, checkpoint: bytes | None) -> None:

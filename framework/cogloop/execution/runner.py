@@ -34,6 +34,7 @@ def job_of(plan: Plan, condition: Condition, place: int) -> Job:
         seed=seed,
         pairing=condition.pairing,
         probes=probes,
+        keeps_models=plan.study.keep_models,
     )
 
 

@@ -66,7 +66,8 @@ class FolderStore(MemoryStore):
 
     def has(self, task: Task, cache: DataCache) -> bool:
         """A run from an earlier release is brought up to date on the way."""
-        if not is_intact(path := self._path(task.key, FINISHED), task.PART):
+        part = storage.MODELS_PART if isinstance(task, Job) and task.keeps_models else task.PART
+        if not is_intact(path := self._path(task.key, FINISHED), part):
             return False
         if isinstance(task, Job) and not migration.is_current(unpack(path, STAMP)):
             target, classes = task.pairing.agent.learner.taught_label, np.arange(0)

@@ -21,6 +21,12 @@ SPARE_BYTES = 1 << 20
 """Room for what a file holds beside its arrays."""
 NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, 524)
 """How network disks say that they cannot lock a file. Python has no name for Linux's 524."""
+KEPT_MODELS, MODELS_PART = "kept_models", "(models)"
+"""The group of a trace and the part of a saved run that hold trained models."""
+HOW_TO_KEEP = (
+    "put keep_models = true at the top of the scenario, or add --set keep_models=true, and run it "
+    "again (into the same folder with --resume)"
+)
 
 
 class NoRoom(OSError):
@@ -101,8 +107,8 @@ def read_model(path: Path) -> dict[str, Any]:
     if not (saved := unpack(path, "model")):
         if unpack(path, "runs"):
             problem = (
-                "is a saved run, which holds what the probes recorded but no model; open trace.nc "
-                "for its results, or save a model with cogloop.train(...).save(path)"
+                "is a saved run, not a model; give cogloop.load the results folder instead. If the "
+                f"run did not keep its models, {HOW_TO_KEEP}"
             )
         raise InputError(problem, file=str(path))
     check_stamp(saved, "model", path)

@@ -1,4 +1,4 @@
-"""Stimuli give items; transforms recode them."""
+"""Stimuli give items."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -12,17 +12,7 @@ from cogloop.data.names import Where
 from cogloop.data.streams import stream
 from cogloop.data.variables import Array
 from cogloop.errors import InputError, located
-
-
-@component
-class Transform(Component, ABC):
-    """Recodes items, for instance into the range that a learner needs."""
-
-    family = "transform"
-
-    @abstractmethod
-    def apply(self, items: Items, training: Items) -> Items:
-        """Recode `items`, taking any statistics from `training` alone."""
+from cogloop.interfaces.transform import Transform, fit_and_recode
 
 
 @component
@@ -69,15 +59,7 @@ class Stimulus(Component, ABC):
         items.check(allow_missing=True)
         with located("hold_out"):
             items = self._split(items, stream(seed, "hold out"))
-        read = items
-        for number, transform in enumerate(self.transforms):
-            with located(f"transforms.{number}"):
-                training = items.select("train")
-                prototypes = items.prototypes and transform.apply(items.prototypes, training)
-                items = transform.apply(items, training)
-                items = attrs.evolve(items, prototypes=prototypes, untransformed=read)
-                items.check(allow_missing=not read.complete)
-        return items
+        return fit_and_recode(items, self.transforms)
 
     def _split(self, items: Items, rng: np.random.Generator) -> Items:
         if self.hold_out is None:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("cogloop")
 
-TRACE, CLAIMS, REPORT = RESULTS = ("trace.nc", "claims.csv", "report.html")
+TRACE, CLAIMS, REPORT = RESULTS = (netcdf.TRACE, "claims.csv", "report.html")
 FITS = "fits.csv"
 SAVED_RUNS = "saved-runs"
 COLUMNS = (

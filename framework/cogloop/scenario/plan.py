@@ -27,6 +27,7 @@ from cogloop.data.layout import Layout
 from cogloop.data.names import Label, label_text
 from cogloop.data.variables import Array, Variable, Variables, safe_name
 from cogloop.errors import InputError, list_names, located, unknown_name
+from cogloop.files.storage import KEPT_MODELS
 from cogloop.fingerprint.files import sha256
 from cogloop.interfaces.analysis import Analysis
 from cogloop.interfaces.figure import Figure
@@ -51,6 +52,9 @@ class Study(Spec):
     description: str = parameter(default="", help="an introduction for the report")
     seeds: int | tuple[int, ...] = parameter(
         default=1, at_least=0, at_most=2**63 - 1, help="a count, from seed 0, or a list"
+    )
+    keep_models: bool = parameter(
+        default=False, help="keep each run's trained model in the trace, for cogloop.load"
     )
     analyses: dict[str, Analysis] = parameter(default={}, help="what to compute from all the runs")
     figures: dict[str, Figure] = parameter(
@@ -261,7 +265,7 @@ def _parts(value: Any) -> Iterator[Any]:
 
 
 def _check_group_names(names: list[str]) -> None:
-    taken = ["runs", "fit", ""]
+    taken = ["runs", "fit", KEPT_MODELS, ""]
     for name in names:
         if safe_name(name) in taken:
             raise InputError(f"the name {name!r} is taken; give the probe or analysis another")

@@ -29,6 +29,7 @@ from cogloop.files.packing import pack
 from cogloop.interfaces.choice import Choice, usual_choice
 from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
+from cogloop.interfaces.transform import Recoding
 from cogloop.machine.threads import one_blas_thread
 from cogloop.simulation.simulate import simulate
 
@@ -56,6 +57,10 @@ class Model:
     features_named: bool = attrs.field()
     classes: Array
     seed: int
+    recoding: Recoding | None = None
+    """The fitted transforms that lead from raw data to the learner's features."""
+    takes_raw: bool = True
+    """False if the data that it is given has been transformed already. This is not saved."""
 
     @features_named.default
     def _not_numbered(self) -> bool:
@@ -81,10 +86,27 @@ class Model:
             features_named=items.features_named,
             classes=classes,
             seed=seed,
+            recoding=items.recoding,
         )
+
+    @staticmethod
+    def from_plain(saved: dict[str, Any]) -> Model:
+        problem = "is damaged, or is not a cogloop model"
+        with unless_damaged(problem):
+            for name, family in COMPONENTS.items():
+                with located(name):
+                    saved[name] = conform(saved.get(name), family, Origin())
+            saved["shape"] = tuple(saved["shape"])
+            saved["recoding"] = saved.get("recoding") and Recoding.from_plain(saved["recoding"])
+            model = Model(**{name: saved[name] for name in attrs.fields_dict(Model).keys() & saved})
+            declared = model.learner.declare_state()
+            if any(np.ndim(model.arrays[name]) != len(v.dims) for name, v in declared.items()):
+                raise InputError(problem)
+        return model
 
     def __repr__(self) -> str:
         lines = [f"Model (seed {self.seed})", f"  {self.learner}", f"  {self.inhibition}"]
+        lines += [f"  transforms: {self.recoding}"] if self.recoding else []
         for name, variable in self.learner.declare_state().items():
             sizes = zip(variable.dims, np.shape(self.arrays[name]), strict=True)
             lines.append(
@@ -148,26 +170,41 @@ class Model:
         return responses
 
     def view(self) -> Model:
-        """The same model, with a state that cannot be written to."""
+        """The model as a probe sees it: read-only, and among items that are transformed already."""
         arrays = {name: read_only(np.asarray(array)) for name, array in self.arrays.items()}
-        return attrs.evolve(self, arrays=arrays)
+        return attrs.evolve(self, arrays=arrays, takes_raw=False)
+
+    def without_transforms(self) -> Model:
+        """The same model, for values that have been transformed already."""
+        return attrs.evolve(self, takes_raw=False)
+
+    @property
+    def given_features(self) -> Array:
+        """The features of the data that it takes, before any transforms."""
+        return (self.recoding if self.recoding and self.takes_raw else self).features
 
     def accept(self, data: Any) -> Items:
-        """Items that fit the model. Named features are put in the order that it learned."""
-        if getattr(data, "shape", None) == self.shape:
-            data = data.to_frame().T if hasattr(data, "to_frame") else _one_item(data)
-        items = as_items(data, allow_missing=True)
-        if items.values.shape[1:] != self.shape:
-            raise InputError(
-                f"the model takes items of shape {self.shape}, not {items.values.shape[1:]}"
-            )
-        given = items.features if items.features_named else None
-        with located("items"):
-            order = align(given, self.features if self.features_named else None, "feature")
-        if order is not None:
-            items = attrs.evolve(items, values=items.values[..., order], features=self.features)
+        """Items that the learner can take, transformed as its training items were."""
+        items = self.transform(data)
         self.learner.check(items)
         return items
+
+    def transform(self, data: Any) -> Items:
+        """Data as the learner sees it: with named features in its order, and transformed once."""
+        if not (self.recoding and self.takes_raw):
+            return _in_form(data, self)
+        if not (isinstance(data, Items) and data.recoding):
+            data = _in_form(data, self.recoding)
+        elif not np.array_equal(data.recoding.features, self.recoding.features) and data.raw:
+            data = _in_form(data.raw, self.recoding)
+        return _in_form(self.recoding.recode(data), self)
+
+    def in_raw_units(self, values: Any) -> Any:
+        """Values of the learner's features, such as its weights, with the transforms undone."""
+        undone = self.recoding.undo(np.asarray(values)) if self.recoding else np.asarray(values)
+        if undone is None:
+            raise InputError(f"the model's transforms ({self.recoding}) cannot be undone")
+        return values.copy(data=undone) if hasattr(values, "dims") else undone
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file, which `cogloop.load` reads."""
@@ -177,7 +214,9 @@ class Model:
 
     def to_plain(self) -> dict[str, Any]:
         components = {name: to_table(getattr(self, name)) for name in COMPONENTS}
-        return storage.stamp("model") | attrs.asdict(self, recurse=False) | components
+        fields = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("takes_raw"))
+        recoding = {"recoding": self.recoding and self.recoding.to_plain()}
+        return storage.stamp("model") | fields | components | recoding
 
     def _labelled(self, arrays: Arrays, declared: Variables, by_item: Arrays) -> xr.Dataset:
         import xarray as xr
@@ -197,20 +236,23 @@ class Model:
         return xr.Dataset(data, coords)  # Adding coordinates later would cost as much again.
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Read a saved model, or the one in a checkpoint. Nothing in the file is run as code."""
-    saved = storage.read_model(Path(path))
-    problem = "is damaged, or is not a cogloop model"
-    with located(file=str(path)), unless_damaged(problem):
-        for name, family in COMPONENTS.items():
-            with located(name):
-                saved[name] = conform(saved.get(name), family, Origin())
-        saved["shape"] = tuple(saved["shape"])
-        model = Model(**{name: saved[name] for name in attrs.fields_dict(Model).keys() & saved})
-        declared = model.learner.declare_state()
-        if any(np.ndim(model.arrays[name]) != len(each.dims) for name, each in declared.items()):
-            raise InputError(problem)
-    return model
+def _in_form(data: Any, form: Model | Recoding) -> Items:
+    """Items of this shape, with their named features in this order."""
+    if getattr(data, "shape", None) == form.shape:
+        data = data.to_frame().T if hasattr(data, "to_frame") else _one_item(data)
+    items = as_items(data, allow_missing=True)
+    if items.values.shape[1:] != form.shape:
+        raise InputError(
+            f"the model takes items of shape {form.shape}, not {items.values.shape[1:]}"
+        )
+    given = items.features if items.features_named else None
+    with located("items"):
+        order = align(given, form.features if form.features_named else None, "feature")
+    if order is not None:
+        return attrs.evolve(items, values=items.values[..., order], features=form.features)
+    if isinstance(form, Recoding) and form.features_named:  # A transform may ask for one by name.
+        return attrs.evolve(items, features=form.features, features_named=True)
+    return items
 
 
 def _one_item(data: Any) -> Any:

@@ -47,6 +47,8 @@ class Replay:
         self.name, self.records, self.model_for, self.probes = name, records, model_for, probes
         self.lengths = {PHASE: (0, 0)}
         self.recorded: dict[Label, dict[str, Recorded | None]] = {}
+        self.models: dict[Label, Model] | None = None
+        """Set this to a dict, to be given each participant's model."""
 
     def run(self) -> None:
         """If some participants fail, the others are still recorded."""
@@ -60,6 +62,8 @@ class Replay:
                 failures.append(f"participant {participant}: {failure(error)}")
                 continue
             self.recorded[participant] = run.results()
+            if self.models is not None:
+                self.models[participant] = run.model
             epochs, trials = self.lengths[PHASE]
             self.lengths[PHASE] = epochs + run.clock.epoch, trials + run.clock.trial
             done = number / len(self.records.rows)

@@ -1,19 +1,20 @@
 """`train`: one run of the loop on arrays, with no scenario file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogloop.components.parameters import Spec, component, parameter
+from cogloop.components.parameters import Origin, Spec, component, conform, parameter
 from cogloop.data.convert import as_items, as_label
 from cogloop.data.items import Items
 from cogloop.data.names import align, names_along
 from cogloop.errors import InputError, located, unknown_name
 from cogloop.interfaces.inhibition import Inhibition, NoInhibition
 from cogloop.interfaces.learner import Learner
+from cogloop.interfaces.transform import Transform, fit_and_recode
 from cogloop.simulation.loop import PhasedRun
 from cogloop.simulation.model import Model
 from cogloop.simulation.phases import Phase, taught_classes
@@ -23,6 +24,7 @@ from cogloop.simulation.phases import Phase, taught_classes
 class _Arguments(Spec):
     learner: Learner
     inhibition: Inhibition
+    transforms: tuple[Transform, ...]
     seed: int = parameter(at_least=0, help="")
 
 
@@ -32,6 +34,7 @@ def train(
     *,
     targets: ArrayLike | None = None,
     inhibition: Inhibition | None = None,
+    transforms: Sequence[Transform | str | Mapping[str, Any]] = (),
     epochs: int | None = None,
     seed: int = 0,
     order: Literal["shuffled", "fixed"] | None = None,
@@ -40,12 +43,24 @@ def train(
     """Train a learner on an array, DataFrame or DataArray with a row an item.
 
     `targets` gives a supervised learner each item's class. `start` replaces arrays of the
-    initial state: some weights, or the whole `state` of an earlier model.
+    initial state: some weights, or the whole `state` of an earlier model. `transforms`, such as
+    ["standardise"], are fitted on these items. The model keeps them, after any that a stimulus has
+    applied, and repeats them on the raw data that it is given later.
     """
-    given = _Arguments(learner=learner, inhibition=inhibition or NoInhibition(), seed=seed)
+    given: _Arguments = conform(
+        {
+            "learner": learner,
+            "inhibition": inhibition or NoInhibition(),
+            "transforms": transforms,
+            "seed": seed,
+        },
+        _Arguments,
+        Origin(),
+    )
     learner, items = given.learner, as_items(items, allow_missing=True)
     if targets is not None:
         learner, items = _with_targets(learner, items, targets)
+    items = fit_and_recode(items, given.transforms)
     learner = learner.for_features(items.features)
     learner.check(items)
     learner.check_learning(items)

@@ -15,10 +15,10 @@ from cogloop.errors import InputError
 from cogloop.files.packing import pack, unpack
 from cogloop.interfaces.analysis import Analysis
 from cogloop.machine.trial_loop import is_compiled
-from cogloop.simulation.model import load
 from cogloop.simulation.phases import first_taught
 from cogloop.simulation.simulate import simulate
 from cogloop.testing.rig import Rig, Watcher
+from cogloop.trace.kept_models import load
 
 Check = Callable[[Rig], None]
 CHECKS: dict[Check, tuple[str, ...]] = {}

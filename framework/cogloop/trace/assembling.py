@@ -21,6 +21,7 @@ from cogloop.files import storage
 from cogloop.machine.threads import one_blas_thread
 from cogloop.scenario.plan import Plan
 from cogloop.trace import netcdf
+from cogloop.trace.kept_models import KeptModels
 
 SLAB_BYTES = 8 << 20
 
@@ -78,9 +79,11 @@ def groups(plan: Plan, store: MemoryStore) -> list[Group]:
 
 def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
     trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)))
-    for group in groups(plan, store):
+    for group in (every := groups(plan, store)):
         skeleton, slab = group.skeleton(), group.slab()
         trace[group.name] = skeleton.assign_coords(slab.coords).assign(slab.data_vars)
+    if plan.study.keep_models:
+        trace[storage.KEPT_MODELS] = KeptModels(store, every[0].keys, every[0].outer).whole()
     _analyse(plan, trace)
     return trace
 
@@ -88,7 +91,11 @@ def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
 def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> None:
     """Write the trace while holding no more than a slab of it."""
     every = groups(plan, store)
-    storage.require_space(path.parent, sum(each.bytes_a_run() * each.keys.size for each in every))
+    size = sum(each.bytes_a_run() * each.keys.size for each in every)
+    models = KeptModels(store, every[0].keys, every[0].outer) if plan.study.keep_models else None
+    if models:
+        size, more[storage.KEPT_MODELS] = size + models.lengths.sum(), models.skeleton()
+    storage.require_space(path.parent, size)
     skeletons = {"/": xr.Dataset(attrs=_provenance(plan))} | {g.name: g.skeleton() for g in every}
     with netcdf.writing(path) as draft:
         xr.DataTree.from_dict(skeletons | more).to_netcdf(draft, engine="h5netcdf")
@@ -98,6 +105,8 @@ def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> Non
                 for index in _slabs(group.keys.shape, group.bytes_a_run()):
                     _write_slab(file[group.name], group.slab(index), index)
                     draft.require_room()
+            if models:
+                models.write(file[storage.KEPT_MODELS])
         draft.require_room()
         if plan.study.analyses:
             with xr.open_datatree(draft, engine="h5netcdf", cache=False) as trace:

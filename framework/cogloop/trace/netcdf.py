@@ -24,6 +24,7 @@ from cogloop.files import storage
 if TYPE_CHECKING:
     import xarray as xr
 
+TRACE = "trace.nc"
 SEAL = b"cogloop crc32 "
 SEAL_BYTES = len(SEAL) + 8
 CHUNK_BYTES = 1 << 20

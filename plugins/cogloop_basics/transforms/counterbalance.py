@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from cogloop import InputError, Items, Transform, component, parameter
+from cogloop import Array, Arrays, InputError, Items, Transform, component, parameter
 
 
 @component
@@ -16,10 +16,20 @@ class SingleOut(Transform):
     label: str = parameter(help="the label")
     number: int = parameter(default=1, at_least=1, help="which value, in sorted order")
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def fit(self, training: Items) -> Arrays:
         # Sorted, since a random test part could change which value appears first.
         values = np.unique(training.label(self.label))
         if self.number > len(values):
             raise InputError(f"{self.label} has only {len(values)} values", "number")
-        role = np.where(items.label(self.label) == values[self.number - 1], "familiar", "novel")
+        return {"familiar": values[self.number - 1]}
+
+    def recode(self, items: Items, statistics: Arrays) -> Items:
+        try:
+            labels = items.label(self.label)
+        except InputError:  # New data need not have labels.
+            return items
+        role = np.where(labels == statistics["familiar"], "familiar", "novel")
         return attrs.evolve(items, labels={**items.labels, "role": role})
+
+    def undo(self, values: Array, statistics: Arrays) -> Array:
+        return values

@@ -8,7 +8,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from cogloop import Array, InputError, Items, Transform, component, parameter
+from cogloop import Array, Arrays, InputError, Items, Transform, component, parameter
 
 ROUNDING = 1e-14
 """Values that differ by no more than this share of their size differ only by rounding."""
@@ -30,15 +30,23 @@ class MinMax(Transform):
         if self.low >= self.high:
             raise InputError(f"low ({self.low:g}) must be below high ({self.high:g})")
 
-    def apply(self, items: Items, training: Items) -> Items:
-        values = _floats(items)
-        smallest, spread = _range(items, training, 0 if self.per_feature else None)
+    def fit(self, training: Items) -> Arrays:
+        smallest, spread = _range(training, 0 if self.per_feature else None)
+        return {"smallest": smallest, "spread": spread}
+
+    def recode(self, items: Items, statistics: Arrays) -> Items:
+        values, smallest, spread = _floats(items), statistics["smallest"], statistics["spread"]
+        _require_scale(items, smallest)
         above = values - smallest
         scaled = self.low + _divided(above, spread) * (self.high - self.low)
         if not spread.all():
             kept = np.where(np.abs(above) <= _rounding(smallest), smallest, values)
             scaled = np.where(spread > 0, scaled, kept)
         return attrs.evolve(items, values=scaled.clip(self.low, self.high))
+
+    def undo(self, values: Array, statistics: Arrays) -> Array:
+        share = (values - self.low) / (self.high - self.low)
+        return np.asarray(statistics["smallest"] + share * statistics["spread"])
 
 
 @component
@@ -47,24 +55,34 @@ class Divide(Transform):
 
     by: float = parameter(above=0, help="the divisor")
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def recode(self, items: Items, statistics: Arrays) -> Items:
         return attrs.evolve(items, values=items.values / self.by)
+
+    def undo(self, values: Array, statistics: Arrays) -> Array:
+        return values * self.by
 
 
 @component
 class Standardise(Transform):
     """Gives each feature a mean of 0 and a standard deviation of 1. A constant one becomes 0."""
 
-    def apply(self, items: Items, training: Items) -> Items:
-        smallest, spread = _range(items, training, 0)
+    def fit(self, training: Items) -> Arrays:
+        smallest, spread = _range(training, 0)
         # Counting the gaps of a feature that has nothing else gives NaN without a warning.
         seen, counted = (
             _floats(training),
             training.complete or _present(training) | np.isnan(smallest),
         )
         deviation = np.where(spread > 0, seen.std(axis=0, where=counted), 0)
-        values = _divided(items.values - seen.mean(axis=0, where=counted), deviation)
+        return {"mean": seen.mean(axis=0, where=counted), "deviation": deviation}
+
+    def recode(self, items: Items, statistics: Arrays) -> Items:
+        _require_scale(items, statistics["mean"])
+        values = _divided(items.values - statistics["mean"], statistics["deviation"])
         return attrs.evolve(items, values=_with_gaps(values, items))
+
+    def undo(self, values: Array, statistics: Arrays) -> Array:
+        return np.asarray(statistics["mean"] + values * statistics["deviation"])
 
 
 @component
@@ -74,7 +92,7 @@ class UnitLength(Transform):
     An item of zeros stays as it is.
     """
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def recode(self, items: Items, statistics: Arrays) -> Items:
         values = _floats(items)
         squares = (values**2).sum(
             tuple(range(1, values.ndim)), keepdims=True, where=_present(items)
@@ -86,7 +104,7 @@ class UnitLength(Transform):
 class Flatten(Transform):
     """Makes each image a vector, row by row, for a learner that takes vectors."""
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def recode(self, items: Items, statistics: Arrays) -> Items:
         if items.values.ndim == 2:
             return items
         values = items.values.reshape(len(items), -1)
@@ -104,9 +122,12 @@ class Binarise(Transform):
     )
     off: float = parameter(default=0.0, help="what the others become")
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def fit(self, training: Items) -> Arrays:
         threshold = sum(training.span) / 2 if self.threshold == "middle" else self.threshold
-        values = np.where(items.values >= threshold, 1.0, self.off)
+        return {"threshold": np.array(threshold)}
+
+    def recode(self, items: Items, statistics: Arrays) -> Items:
+        values = np.where(items.values >= float(statistics["threshold"]), 1.0, self.off)
         return attrs.evolve(items, values=_with_gaps(values, items))
 
 
@@ -122,13 +143,16 @@ def _with_gaps(values: Array, items: Items) -> Array:
     return values if items.complete else np.where(np.isnan(items.values), np.nan, values)
 
 
-def _range(items: Items, training: Items, over: int | None) -> tuple[Array, Array]:
+def _require_scale(items: Items, statistic: Array) -> None:
+    if (unseen := np.isnan(statistic)).any() and (unscalable := unseen & _present(items)).any():
+        cell = items.locate(np.broadcast_to(unscalable, items.values.shape))
+        raise InputError(f"{cell}, but no training item has a value there to scale it by")
+
+
+def _range(training: Items, over: int | None) -> tuple[Array, Array]:
     """The smallest training value, and the spread above it, which is 0 if it is only rounding."""
     seen = _floats(training)
     smallest, largest = np.fmin.reduce(seen, over), np.fmax.reduce(seen, over)
-    if not training.complete and (unscalable := np.isnan(smallest) & _present(items)).any():
-        cell = items.locate(np.broadcast_to(unscalable, items.values.shape))
-        raise InputError(f"{cell}, but no training item has a value there to scale it by")
     spread = largest - smallest
     return smallest, np.where(spread > _rounding(smallest), spread, 0)
 

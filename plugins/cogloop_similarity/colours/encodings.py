@@ -5,7 +5,7 @@ from abc import abstractmethod
 import attrs
 import numpy as np
 
-from cogloop import Array, InputError, Items, Transform, component, parameter
+from cogloop import Array, Arrays, InputError, Items, Transform, component, parameter
 
 BITS = 8
 TOP = 2**BITS - 1
@@ -21,7 +21,7 @@ class _BandEncoding(Transform):
     def encode(self, levels: Array) -> dict[str, Array]:
         """The units of each band, by the ending of their names, for levels from 0 to 255."""
 
-    def apply(self, items: Items, training: Items) -> Items:
+    def recode(self, items: Items, statistics: Arrays) -> Items:
         if items.values.ndim != 2:
             raise InputError(f"takes spectra, not items of shape {items.values.shape[1:]}")
         if (outside := (items.values < 0) | (items.values > self.full_scale)).any():

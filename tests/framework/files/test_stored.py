@@ -228,7 +228,7 @@ def test_a_model_is_given_the_parameters_and_state_that_its_release_lacked(tmp_p
 
 
 def test_a_saved_run_is_not_taken_for_a_damaged_model():
-    with pytest.raises(InputError, match=r"is a saved run, .* no model; open trace\.nc"):
+    with pytest.raises(InputError, match=r"is a saved run, not a model; .* keep_models"):
         cogloop.load(next(STORED_0_2.glob("stopped/*/*.run.zip")))
 
 

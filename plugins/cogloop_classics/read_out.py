@@ -1,5 +1,6 @@
 """A read-out, which lets a learner that knows no classes make choices."""
 
+import math
 from functools import cached_property
 from typing import Protocol, Self, runtime_checkable
 
@@ -17,13 +18,11 @@ from cogloop import (
     Learner,
     Stage,
     SupervisedLearner,
-    Trials,
     Variable,
     Variables,
     component,
     located,
     parameter,
-    simulate,
     unknown_name,
 )
 from cogloop_classics.rescorla_wagner import RescorlaWagner
@@ -83,9 +82,11 @@ class ReadOut(SupervisedLearner):
             raise InputError(f"must learn trial by trial, but {name} learns in batches", "learner")
         if self._read not in declared:
             raise InputError(unknown_name(f"response of {name}", self._read, declared), "activity")
-        dims = declared[self._read].dims
-        if not dims or set(dims) & set(self.learner.grows):
-            raise InputError(f"needs a fixed number of units, which {self._read} lacks", "activity")
+        own = {dim for each in self.learner.declare_state().values() for dim in each.dims}
+        dims = set(declared[self._read].dims)
+        if not dims or not dims <= {"feature", *own} - set(self.learner.grows):
+            problem = "must have a value for each feature, or for each of a fixed number of units"
+            raise InputError(f"{problem}, which {self._read} does not", "activity")
 
     def declare_state(self) -> Variables:
         weights = Variable("cue", "target", help="from each unit, and then from the context")
@@ -127,12 +128,12 @@ class ReadOut(SupervisedLearner):
         return self._inner.stage_inputs(state, stage, inputs, rng)
 
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
-        unlabelled = _without_labels(inputs)
-        state = self._inner.start(unlabelled, rng)
-        first = Trials(inputs=unlabelled, rows=slice(1), learning=False)
-        responses, _ = simulate(self._inner, first, wanted=[self._read], state=state)
-        units = inputs.derive(_cues(responses[self._read]), slice(1))
-        return state | {WEIGHTS: self._rule.start(units, rng)["weights"]}
+        state = self._inner.start(_without_labels(inputs), rng)
+        lengths = {"feature": inputs.values.shape[-1]}
+        for name, variable in self._inner.declare_state().items():
+            lengths.update(zip(variable.dims, np.shape(state[name]), strict=True))
+        units = math.prod(lengths[dim] for dim in self._inner.declare_responses()[self._read].dims)
+        return state | {WEIGHTS: np.zeros((units + 1, len(inputs.classes)))}
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
         inner = {name: each for name, each in state.items() if name != WEIGHTS}

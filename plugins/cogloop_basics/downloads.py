@@ -8,11 +8,18 @@ from cogloop import InputError, sha256
 RETRIES = 3
 
 
+def data_folder() -> Path:
+    """The folder that COGLOOP_DATA names, or else the user's cache."""
+    import pooch
+
+    return Path(os.environ.get("COGLOOP_DATA") or pooch.os_cache("cogloop")).expanduser()
+
+
 def fetch(name: str, url: str, digest: str) -> Path:
     """The file `name` under the data folder, downloaded from `url` unless it is there."""
     import pooch
 
-    path = Path(os.environ.get("COGLOOP_DATA") or pooch.os_cache("cogloop")).expanduser() / name
+    path = data_folder() / name
     if path.is_file() and sha256(path) == digest:
         return path
 

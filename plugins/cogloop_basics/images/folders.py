@@ -1,27 +1,39 @@
 """Folders of pictures: which belong to which class, and which to the test part."""
 
 import unicodedata
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from cogloop import InputError, list_names
 
 SUFFIXES = ".bmp .gif .jfif .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
 PART_NAMES = ("train", "training"), ("test", "testing", "val", "valid", "validation")
 
+Entry: TypeAlias = Path | zipfile.Path
+"""A file or a folder, on disk or inside a zip file."""
+
 
 class Picture(NamedTuple):
-    path: Path
+    path: Entry
     label: str
     """The name of its class's folder; empty if there are no classes."""
     held_out: bool
 
 
-def pictures_in(folder: Path) -> list[Picture]:
+def zip_file(path: Path) -> Path | None:
+    """The zip file that a path names, or that is a folder's only source of pictures."""
+    entries = _visible(path) if path.is_dir() else [path]
+    sources = [each for each in entries if each.is_dir() or _suffix(each) in (*SUFFIXES, ".zip")]
+    alone = len(sources) == 1 and sources[0].is_file() and _suffix(sources[0]) == ".zip"
+    return Path(str(sources[0])) if alone else None
+
+
+def pictures_in(folder: Entry) -> list[Picture]:
     """The pictures of a folder with a subfolder a class, or of its folders `train` and `test`."""
     found: list[Picture] = []
-    spellings: dict[str, tuple[str, Path]] = {}
+    spellings: dict[str, tuple[str, Entry]] = {}
     for number, part in enumerate(_parts(folder)):
         for name, paths in _by_class(part):
             # A class keeps the spelling that it has in the training part.
@@ -38,31 +50,35 @@ def pictures_in(folder: Path) -> list[Picture]:
     return found
 
 
-def _parts(folder: Path) -> list[Path]:
+def _parts(folder: Entry) -> list[Entry]:
     """The folder of the training part and, if there is one, that of the test part."""
     below = {each.name.lower(): each for each in _visible(folder) if each.is_dir()}
     training, test = ([below[name] for name in names if name in below] for names in PART_NAMES)
     if training and test:
         return [training[0], test[0]]
     # An unpacked archive often has one folder round the others, which is no class.
-    wrappers = [each for each in below.values() if any(map(Path.is_dir, _visible(each)))]
+    wrappers = [each for each in below.values() if any(e.is_dir() for e in _visible(each))]
     return _parts(wrappers[0]) if len(below) == len(wrappers) == 1 else [folder]
 
 
-def _by_class(folder: Path) -> list[tuple[str, list[Path]]]:
+def _by_class(folder: Entry) -> list[tuple[str, list[Entry]]]:
     below = [(composed(each.name), list(_walk(each))) for each in _visible(folder) if each.is_dir()]
     return [(name, paths) for name, paths in below if paths] or [("", list(_walk(folder)))]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Entry) -> Iterator[Entry]:
     for each in _visible(folder):
         if each.is_dir():
             yield from _walk(each)
-        elif each.suffix.lower() in SUFFIXES:
+        elif _suffix(each) in SUFFIXES:
             yield each
 
 
-def _visible(folder: Path) -> list[Path]:
+def _suffix(file: Entry) -> str:
+    return file.suffix.lower()
+
+
+def _visible(folder: Entry) -> list[Entry]:
     visible = (each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX")))
     # Paths would sort in one way on Windows, and in another where accents are stored apart.
     return sorted(visible, key=lambda each: (composed(each.name), each.name))

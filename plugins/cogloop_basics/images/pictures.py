@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from cogloop import Array, InputError, located, unless_damaged
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
+    from cogloop_basics.images.folders import Entry
+
 FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 # ITU-R BT.601's weights for red, green and blue.
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -23,7 +24,7 @@ TIFF_BITS, TIFF_PHOTOMETRIC, TIFF_SAMPLE_FORMAT = 258, 262, 339
 WHITE_IS_ZERO, SIGNED = 0, 2
 
 
-def measure(path: Path) -> tuple[int, int]:
+def measure(path: Entry) -> tuple[int, int]:
     """A picture's height and width when it is upright."""
     with _opened(path) as image:
         # The header's own record: `getexif` would decode a whole PNG to look for another.
@@ -31,7 +32,7 @@ def measure(path: Path) -> tuple[int, int]:
         return image.size if turned else image.size[::-1]
 
 
-def read_picture(path: Path, background: float) -> Array:
+def read_picture(path: Entry, background: float) -> Array:
     """Values from 0 to 1 over (y, x, channel), with one channel if the picture is all grey."""
     from PIL import ImageOps
 
@@ -100,7 +101,7 @@ def in_grey(pixels: Array) -> Array:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ImageFile]:
+def _opened(path: Entry) -> Iterator[ImageFile]:
     from PIL import Image
 
     with (

@@ -1,8 +1,10 @@
 """Stimuli that are images: your own, and MNIST."""
 
+import zipfile
 from collections import Counter
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 from cogloop import (
@@ -16,8 +18,9 @@ from cogloop import (
     list_names,
     located,
     parameter,
+    unless_damaged,
 )
-from cogloop_basics.downloads import fetch
+from cogloop_basics.downloads import data_folder, fetch
 from cogloop_basics.images import archives, folders, pictures
 from cogloop_basics.images.archives import Album
 
@@ -150,19 +153,52 @@ class MNIST(_ImageSet):
 class Images(_ImageSet):
     """Your own images, grey or colour, with values from 0 to 1 and the label `class`."""
 
-    path: Path = parameter(
-        help="a folder of IDX files under MNIST's names, an npz, or a folder with a subfolder of "
-        "pictures for each class"
+    path: Path | None = parameter(
+        default=None,
+        help="a folder of IDX files under MNIST's names, an npz, or a folder or zip file with a "
+        "subfolder of pictures for each class",
+    )
+    data_set: str | None = parameter(
+        default=None,
+        help="read if `path` is left out: the name of a folder with your own copy of a data set, "
+        "inside the folder that COGLOOP_DATA names or else the user's cache",
+    )
+    test_share: float | None = parameter(
+        default=None,
+        above=0,
+        at_most=0.5,
+        help="if the images have no test part and `hold_out` is left out, this share of each "
+        "class is drawn to be one",
     )
     novel_classes: bool = parameter(
         default=False, help="whether the test part may have classes that the training part lacks"
     )
 
+    def validate(self) -> None:
+        super().validate()
+        if self.path is None and self.data_set is None:
+            raise InputError("is missing: say which folder or file holds the images", "path")
+
     def generate(self, rng: np.random.Generator) -> Items:
-        items = self._read()
+        source = self.path or self._own_copy(str(self.data_set))
+        items = self._read(source)
         if LABEL in items.labels and not (self.novel_classes or self.validation):
-            self._check_test_classes(items.labels[LABEL], items.held_out)
+            with located(file=str(source)):
+                self._check_test_classes(items.labels[LABEL], items.held_out)
+        if self.test_share and self.hold_out is None and not items.held_out.any():
+            return attrs.evolve(items, held_out=_share_of_each_class(items, self.test_share, rng))
         return items
+
+    def _own_copy(self, name: str) -> Path:
+        folder = data_folder() / name
+        if not (folder.is_dir() and any(folder.iterdir())):
+            raise InputError(
+                f"there is no copy of {name} in {folder}, and cogloop cannot download one. Save "
+                f"your own as {folder / name}.zip, or unpack it there: it needs the folders train "
+                "and test, each with a subfolder of pictures for each class. Or set COGLOOP_DATA "
+                f"to a folder that holds {name}, or stimulus.path to any other pictures"
+            )
+        return folder
 
     def _check_test_classes(self, classes: Array, held_out: Array) -> None:
         novel = np.setdiff1d(classes[held_out], classes[~held_out]).tolist()
@@ -174,18 +210,24 @@ class Images(_ImageSet):
                 "which the training part lacks"
             )
             remedy = "If that is meant, say novel_classes = true"
-            raise InputError(f"{problem}. {remedy}", file=str(self.path))
+            raise InputError(f"{problem}. {remedy}")
 
-    def _read(self) -> Items:
-        if self.path.is_file():
-            return self._from_albums(archives.read_npz_albums(self.path), [self.path])
-        if not self.path.is_dir():
-            raise InputError(f"there is no file or folder {self.path}", "path")
-        if files := archives.idx_files(self.path):
+    def _read(self, source: Path) -> Items:
+        if not source.exists():
+            raise InputError(f"there is no file or folder {source}", "path")
+        if source.is_dir() and (files := archives.idx_files(source)):
             return self._from_albums(archives.read_idx_albums(files), files)
-        return self._from_pictures(folders.pictures_in(self.path))
+        if packed := folders.zip_file(source):
+            with unless_damaged("is damaged, or is not a zip file", packed):
+                archive = zipfile.ZipFile(packed)
+            with archive:
+                return self._from_pictures(zipfile.Path(archive), packed)
+        if source.is_file():
+            return self._from_albums(archives.read_npz_albums(source), [source])
+        return self._from_pictures(source)
 
-    def _from_pictures(self, found: list[folders.Picture]) -> Items:
+    def _from_pictures(self, folder: folders.Entry, zip_file: Path | None = None) -> Items:
+        found = folders.pictures_in(folder)
         paths, classes, held_out = (np.array(column) for column in zip(*found, strict=True))
         rows, held_out = self._chosen(classes, held_out)
         paths, classes = paths[rows].tolist(), classes[rows]
@@ -199,10 +241,20 @@ class Images(_ImageSet):
             if pixels.shape[-1] > values.shape[-1]:  # One picture in colour makes all so.
                 values = values.repeat(3, axis=-1)
             values[row] = pictures.resized(pixels, size)
+        inside = (Path(str(path)).relative_to(str(folder)) for path in paths)
         return Items(
             values,
-            names=[folders.composed(path.relative_to(self.path).as_posix()) for path in paths],
+            names=[folders.composed(path.as_posix()) for path in inside],
             labels={LABEL: classes} if any(classes) else {},
             held_out=held_out,
-            files=tuple(paths),
+            files=(zip_file,) if zip_file else tuple(paths),
         )
+
+
+def _share_of_each_class(items: Items, share: float, rng: np.random.Generator) -> Array:
+    """Which items are drawn. A class of two or more gives at least one, and keeps at least one."""
+    classes, drawn = items.labels.get(LABEL, np.zeros(len(items))), np.zeros(len(items), bool)
+    for each in np.unique(classes):
+        rows = rng.permutation(np.flatnonzero(classes == each))
+        drawn[rows[1:][: max(1, round(share * len(rows)))]] = True
+    return drawn

@@ -1,5 +1,6 @@
 """The semi-supervised map at the top (thesis section 5.4.3)."""
 
+import math
 from typing import Any, Literal
 
 import attrs
@@ -38,6 +39,18 @@ class Top(MapLayer):
         help="further epochs of learning vector quantisation, which is supervised",
     )
     lvq_rate: float = parameter(default=0.3, above=0, help="its first rate, which falls to 0")
+    reference_images: int | None = parameter(
+        default=None,
+        at_least=1,
+        help="the number of training images that `sensitivity` and `lvq_rate` suit; soft LVQ then "
+        "adjusts both to the number that it is given",
+    )
+    most_images: int | None = parameter(
+        default=None,
+        at_least=1,
+        help="to save memory, learn from a random sample of so many training images if there are "
+        "more; left out, from all",
+    )
     copies: int = parameter(
         default=0, at_least=0, at_most=100, help="distorted copies of each image that it learns too"
     )
@@ -52,6 +65,8 @@ class Top(MapLayer):
         super().validate()
         if self.lvq == "soft" and self.distance != "cosine":
             raise InputError('"soft" goes with distance = "cosine"', "lvq")
+        if self.reference_images and self.lvq != "soft":
+            raise InputError('goes with lvq = "soft"', "reference_images")
 
     def shape_above(self, below: Shape) -> Shape:
         self.lattice.check_weights(below.size)
@@ -68,7 +83,8 @@ class Top(MapLayer):
         units = self.lattice.units
         if self.lvq == "soft" and units < classes:
             raise InputError(
-                f"the top map has {units} units for {classes} classes; give it more rows and cols"
+                f"the top map has {units} units for {classes} classes, and needs one for each; "
+                f"set the last layer's rows and cols to {math.ceil(classes**0.5)} or more"
             )
         return {
             "weights": self.features(np, rng.random((units, below.size))),
@@ -116,12 +132,16 @@ class Top(MapLayer):
         return ordering and ordering + self.lvq_epochs
 
     def choose(self, images: Array, places: int, rng: np.random.Generator) -> Sample:
-        rows = np.tile(np.arange(len(images)), 1 + self.copies)
+        rows = np.arange(len(images))
+        if self.most_images and len(images) > self.most_images:
+            rows = rng.permutation(rows)[: self.most_images]
+            images = images[rows]
+        rows = np.tile(rows, 1 + self.copies)
         copies = [distorted(images, self.distortion, rng) for _ in range(self.copies)]
         return Sample(np.concatenate([images, *copies]) if copies else images, rows, len(rows))
 
     def sample_cells(self, below: Shape, images: int) -> int:
-        return images * (1 + self.copies) * below.size
+        return min(images, self.most_images or images) * (1 + self.copies) * below.size
 
     def tokens(self, ops: Any, below: Tensor) -> Tensor:
         return self.features(ops, below)[:, None]
@@ -145,4 +165,11 @@ class Top(MapLayer):
             return
         if block.epoch == ordering:
             soft_lvq.gather_classes(som, block.tokens, targets)
-        soft_lvq.refine(som, block.tokens, targets, first, last, block.rng, self.sensitivity)
+        # Few images give few steps, and are learned by heart unless the activity is broader.
+        share = len(targets) / (self.reference_images or len(targets))
+        first, last, sensitivity = (
+            first / share**0.5,
+            last / share**0.5,
+            self.sensitivity * share ** (1 / 3),
+        )
+        soft_lvq.refine(som, block.tokens, targets, first, last, block.rng, sensitivity)

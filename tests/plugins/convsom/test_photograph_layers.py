@@ -185,3 +185,23 @@ def test_soft_lvq_gives_every_class_a_unit_or_says_that_it_cannot():
     assert sorted(model.state["top_label_weights"].values.argmax(axis=1)) == [*range(6)]
     with pytest.raises(InputError, match="6 units for 7 classes"):
         cogloop.train(learner, images, targets=np.arange(80) % 7)
+
+
+def test_soft_lvq_adjusts_its_settings_to_the_number_of_images():
+    def weights(**settings):
+        top = Top(rows=2, cols=3, distance="cosine", lvq="soft", **settings)
+        model = cogloop.train(ConvSOM(layers=[top]), smooth_images(), targets=np.arange(80) % 3)
+        return model.arrays["top_weights"]
+
+    # A 64th of the images gives a quarter of the sensitivity, and eight times the rate.
+    adjusted = weights(sensitivity=12, lvq_rate=0.01, reference_images=80 * 64)
+    np.testing.assert_allclose(adjusted, weights(sensitivity=3, lvq_rate=0.08), atol=1e-5)
+    assert not np.allclose(adjusted, weights(sensitivity=12, lvq_rate=0.01), atol=1e-3)
+
+
+def test_a_sample_of_the_images_keeps_their_classes():
+    classes = np.repeat([0, 1], 40)
+    images = np.eye(2)[classes][:, None, :].repeat(2, axis=1)
+    model = cogloop.train(ConvSOM(layers=[TOP.changed(most_images=30)]), images, targets=classes)
+    assert model.arrays["top_hits"].sum() == 30
+    assert model.respond(images)["prediction"].values.tolist() == classes.tolist()

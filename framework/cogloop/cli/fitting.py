@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from cogloop.cli.bars import progress_bars
-from cogloop.cli.console import columns, console, errors, say
+from cogloop.cli.console import console, errors, say
 from cogloop.cli.execution import SHOWN_FAILURES, summarise
 from cogloop.execution.options import Options
 from cogloop.fitting import study
@@ -47,10 +49,8 @@ def recover(
 def _show(findings: study.Findings, out: Path) -> list[str]:
     for section in findings.sections:
         say(f"\n{section.heading}", style="bold")
-        table = columns(*(str(name).replace("_", " ") for name in section.table))
-        for row in section.cells():
-            table.add_row(*row)
-        console.print(table)
+        table = pd.DataFrame(section.cells(), columns=section.table.columns)
+        say(table.set_index(table.columns[0]).rename_axis(None).to_string(line_width=console.width))
         console.print(section.text, style="dim")
     for line in findings.failures[:SHOWN_FAILURES]:
         errors.print(f"failed: {line}")

@@ -10,7 +10,7 @@ from cogloop.components.registry import register
 from cogloop.data.convert import as_items, as_label
 from cogloop.data.items import Items
 from cogloop.data.layout import Layout, check_dims, check_selection, find, split_value
-from cogloop.data.names import Label, Where, align, has_label, is_blank, label_text, names_along
+from cogloop.data.names import Label, Where, align, has_label, is_blank, label_text
 from cogloop.data.padding import join
 from cogloop.data.records import TrialRecords
 from cogloop.data.trials import NO_CLASS, Inputs, Stage, Trials
@@ -27,6 +27,7 @@ from cogloop.errors import (
 )
 from cogloop.fingerprint.files import sha256
 from cogloop.interfaces.analysis import Analysis
+from cogloop.interfaces.battery import BatteryExperiment
 from cogloop.interfaces.block import Block, Trial
 from cogloop.interfaces.choice import Choice, sample
 from cogloop.interfaces.episode import EpisodeKernel
@@ -57,28 +58,30 @@ from cogloop.simulation.simulate import simulate
 from cogloop.simulation.training import train
 from cogloop.trace.kept_models import load
 from cogloop.trace.reading import conditions, groups_of, masked, scenario_of, sweep_dims
-from cogloop.trace.selection import selected, selection_of
+from cogloop.trace.selection import selected
 
 if TYPE_CHECKING:
-    from cogloop.api import compare, fit, recover, run
+    from cogloop.api import battery, compare, fit, recover, run
     from cogloop.report.page import draw, figures
     from cogloop.report.verdicts import verdicts
 
 __all__ = [
-    "LEAST_PROBABILITY", "NO_CLASS", "Analysis", "Array", "Arrays", "Block", "Choice",
+    "LEAST_PROBABILITY", "NO_CLASS", "Analysis", "Array", "Arrays", "BatteryExperiment",
+    "Block", "Choice",
     "CogloopError", "CompiledInhibition", "Component", "Episode", "EpisodeKernel", "Figure",
     "Inhibition", "InputError", "InputRange", "Inputs", "Items", "Label", "Layout", "Learner",
     "Model", "Moment", "NoInhibition", "Objective", "Observer", "Phase", "PluginError", "Presented",
     "Probe", "RunError", "Scenario", "ScheduledObserver", "Score", "Scorer", "Spec", "Stage",
     "Stimulus", "StoppingRule", "SupervisedLearner", "Transform", "Trial", "TrialRecords",
     "TrialSource", "Trials", "ValueObjective", "Variable", "Variables", "Where", "align",
-    "as_items", "as_label", "check_dims", "check_selection", "compare", "compiled", "component",
+    "as_items", "as_label", "battery",
+    "check_dims", "check_selection", "compare", "compiled", "component",
     "conditions", "draw", "factorise", "figures", "find", "fit", "groups_of", "has_label", "hook",
     "in_fold", "is_blank", "jit", "join", "label_text", "list_names", "load", "located",
-    "map_tiles", "masked", "names_along", "normal_log_likelihood", "one_blas_thread", "parameter",
-    "recover", "register", "register_file", "run", "safe_name", "sample", "scenario_of", "selected",
-    "selection_of", "sha256", "simulate", "split_value", "sweep_dims", "thread_count", "tight",
-    "train", "unknown_name", "unless_damaged", "verdicts",
+    "map_tiles", "masked", "normal_log_likelihood", "one_blas_thread", "parameter", "recover",
+    "register", "register_file", "run", "safe_name", "sample", "scenario_of", "selected", "sha256",
+    "simulate", "split_value", "sweep_dims", "thread_count", "tight", "train", "unknown_name",
+    "unless_damaged", "verdicts",
 ]  # fmt: skip
 
 # These import xarray, which listing and describing should not wait for.
@@ -87,6 +90,7 @@ _LAZY = {
     "fit": "api",
     "compare": "api",
     "recover": "api",
+    "battery": "api",
     "draw": "report.page",
     "figures": "report.page",
     "verdicts": "report.verdicts",

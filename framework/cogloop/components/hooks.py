@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 GROUP = "cogloop"
 hook = pluggy.HookimplMarker(GROUP)
+"""Marks a function of a plugin's entry module as one of cogloop's hooks."""
 specification = pluggy.HookspecMarker(GROUP)
 
 

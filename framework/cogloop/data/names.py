@@ -10,7 +10,9 @@ from cogloop.data.variables import Array, read_only
 from cogloop.errors import InputError, list_names, unknown_name
 
 Label: TypeAlias = bool | int | float | str
+"""One value of a label or coordinate."""
 Where: TypeAlias = dict[str, Label | tuple[Label, ...]]
+"""For some labels or coordinates, the value or values that are wanted."""
 
 LABEL_DIGITS = 12
 """Numbers that agree to so many digits are one label, as 0.3 and 0.1 + 0.2 are."""
@@ -66,6 +68,7 @@ def as_names(values: ArrayLike) -> Array:
 
 
 def is_blank(labels: Array) -> Array:
+    """Which labels are empty text or NaN."""
     blank: Array = labels == "" if labels.dtype.kind == "U" else np.isnan(labels)
     return blank
 

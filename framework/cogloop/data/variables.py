@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from cogloop.errors import PluginError, list_names
 
 Array: TypeAlias = NDArray[Any]
+"""A NumPy array."""
 Arrays: TypeAlias = dict[str, Array]
+"""Arrays by name."""
 
 
 @attrs.frozen(init=False)
@@ -44,6 +46,7 @@ class Variable:
 
 
 Variables: TypeAlias = Mapping[str, Variable]
+"""Declarations of arrays, by name."""
 
 
 def as_declared(given: Mapping[str, Any], declared: Variables, owner: str) -> Arrays:

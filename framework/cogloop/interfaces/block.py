@@ -26,6 +26,8 @@ class Block(Trials):
 
 
 class Trial(NamedTuple):
+    """One trial, as a learner's `trial` gets it."""
+
     token: Array
     """The item's features."""
     target: int | None

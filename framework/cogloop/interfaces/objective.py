@@ -25,6 +25,8 @@ LEAST_PROBABILITY = 1e-12
 
 
 class Score(NamedTuple):
+    """How badly a model fits."""
+
     loss: float
     residuals: Array | None = None
     """If the loss rises with the sum of their squares, a much faster search can be used."""

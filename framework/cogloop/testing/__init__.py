@@ -11,6 +11,7 @@ from cogloop.testing.rig import Rig
 __all__ = ["FAMILIES", "conformance"]
 
 FAMILIES = ("stimulus", "transform", "learner", "inhibition", "probe", "analysis")
+"""The families of components that can be checked."""
 
 
 def conformance(component: Component, **tables: Any) -> type:

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from cogloop.cli.catalogue import reference
 from cogloop.cli.scaffold import Family
 
 ROOT = Path(__file__).parents[3]
@@ -57,7 +56,7 @@ def test_a_plain_file_serves_with_workers_and_its_hash_is_its_version(cli):
     assert cli(*command, "--plugin", source, "--jobs", 2)[0] == 0
     version = json.loads(xr.load_datatree("out/trace.nc").attrs["versions"])["learner file-model"]
     assert version == hashlib.sha256(source.read_text().encode()).hexdigest()[:12]
-    source.write_text(source.read_text().replace("self.rate * error", "self.rate * error * 2"))
+    source.write_text(source.read_text().replace("self.rate *", "2 * self.rate *"))
     assert f"was version {version}" in cli(*command, "--plugin", source)[2]
 
 
@@ -76,11 +75,9 @@ def test_a_file_that_will_not_do_is_named(cli, source, problem):
     assert problem in errors
 
 
-def test_the_reference_page_is_current():
-    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    assert page.strip() == reference("cogloop"), (
-        "cogloop list --reference cogloop > docs/reference.md"
-    )
+def test_the_reference_pages_are_current():
+    """If not, run `python docs/make_reference.py`."""
+    subprocess.run([sys.executable, ROOT / "docs/make_reference.py", "--check"], check=True)
 
 
 @pytest.mark.parametrize("family", Family)

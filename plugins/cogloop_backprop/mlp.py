@@ -45,6 +45,16 @@ class MLP(Classifier):
         weights = self.hidden * (len(items.features) + 1) + classes * (self.hidden + 1)
         return {"unit": self.hidden, "target": classes, "parameter": weights}
 
+    def derived_orders(self, state: Arrays, orders: Arrays) -> Arrays:
+        places, count = [], 0
+        for name, variable in self.declare_weights().items():
+            own = count + np.arange(state[name].size).reshape(state[name].shape)
+            for axis, dim in enumerate(variable.dims):
+                own = own.take(orders[dim], axis) if dim in orders else own
+            places.append(own.ravel())
+            count += own.size
+        return {"parameter": np.concatenate(places)}
+
     def first_weights(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         return {
             "weights": glorot((self.hidden, inputs.values.shape[1]), rng),

@@ -75,6 +75,9 @@ class Exit(StandardModel):
     def sizes(self, items: Items) -> dict[str, int]:
         return {"exemplar": len(items), "cue": len(items.features) + 1}
 
+    def derived_orders(self, state: Arrays, orders: Arrays) -> Arrays:
+        return {"cue": np.append(orders["feature"], len(orders["feature"]))}
+
     def check(self, items: Items) -> None:
         super().check(items)
         require_cues(items, "EXIT")

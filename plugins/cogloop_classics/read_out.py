@@ -80,20 +80,20 @@ class ReadOut(SupervisedLearner):
             raise InputError(problem, "learner")
         if any(stage.batch for stage in self._inner.stages(1, 2)):
             raise InputError(f"must learn trial by trial, but {name} learns in batches", "learner")
-        if self._read not in declared:
-            raise InputError(unknown_name(f"response of {name}", self._read, declared), "activity")
+        if self.reads not in declared:
+            raise InputError(unknown_name(f"response of {name}", self.reads, declared), "activity")
         own = {dim for each in self.learner.declare_state().values() for dim in each.dims}
-        dims = set(declared[self._read].dims)
+        dims = set(declared[self.reads].dims)
         if not dims or not dims <= {"feature", *own} - set(self.learner.grows):
             problem = "must have a value for each feature, or for each of a fixed number of units"
-            raise InputError(f"{problem}, which {self._read} does not", "activity")
+            raise InputError(f"{problem}, which {self.reads} does not", "activity")
 
     def declare_state(self) -> Variables:
         weights = Variable("cue", "target", help="from each unit, and then from the context")
         return {**self._inner.declare_state(), WEIGHTS: weights}
 
     def declare_responses(self) -> Variables:
-        own = self._rule.declare_responses()
+        own = self.rule.declare_responses()
         return {**self._inner.declare_responses(), **{name: own[name] for name in sorted(CHOICES)}}
 
     def usual_responses(self) -> tuple[str, ...]:
@@ -106,6 +106,12 @@ class ReadOut(SupervisedLearner):
         with located("learner"):
             learner = self.learner.for_features(features)
         return self if learner is self.learner else self.changed(learner=learner)
+
+    def derived_orders(self, state: Arrays, orders: Arrays) -> Arrays:
+        derived = self._inner.derived_orders(state, orders)
+        if self._inner.declare_responses()[self.reads].dims in [(d,) for d in self.feature_dims]:
+            return derived | self.rule.derived_orders(state, orders)
+        return derived
 
     def check(self, items: Items) -> None:
         self._inner.check(items)
@@ -132,14 +138,14 @@ class ReadOut(SupervisedLearner):
         lengths = {"feature": inputs.values.shape[-1]}
         for name, variable in self._inner.declare_state().items():
             lengths.update(zip(variable.dims, np.shape(state[name]), strict=True))
-        units = math.prod(lengths[dim] for dim in self._inner.declare_responses()[self._read].dims)
+        units = math.prod(lengths[dim] for dim in self._inner.declare_responses()[self.reads].dims)
         return state | {WEIGHTS: np.zeros((units + 1, len(inputs.classes)))}
 
     def learn(self, state: Arrays, block: Block) -> Arrays:
         inner = {name: each for name, each in state.items() if name != WEIGHTS}
         responses = self._inner.learn(inner, self._inner_block(block))
         own = {"weights": state[WEIGHTS]}
-        choices = self._rule.learn(own, self._rule_block(block, responses))
+        choices = self.rule.learn(own, self._rule_block(block, responses))
         state.update(inner | {WEIGHTS: own["weights"]})
         return responses | choices
 
@@ -147,14 +153,21 @@ class ReadOut(SupervisedLearner):
         inner = {name: each for name, each in state.items() if name != WEIGHTS}
         responses = self._inner.respond(inner, self._inner_block(block))
         own = {"weights": state[WEIGHTS]}
-        return responses | self._rule.respond(own, self._rule_block(block, responses))
+        return responses | self.rule.respond(own, self._rule_block(block, responses))
+
+    def cues(self, activity: Array) -> Array:
+        """A row of length 1 for each trial, so that one range of rates suits every learner."""
+        rows = activity.reshape(len(activity), -1).astype(float)
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        unit: Array = np.divide(rows, lengths, out=np.zeros_like(rows), where=lengths > 0)
+        return unit
 
     def _inner_block(self, block: Block) -> Block:
-        inputs, wanted = _without_labels(block.inputs), block.wanted - CHOICES | {self._read}
+        inputs, wanted = _without_labels(block.inputs), block.wanted - CHOICES | {self.reads}
         return attrs.evolve(block, inputs=inputs, feedback=None, wanted=wanted)
 
     def _rule_block(self, block: Block, responses: Arrays) -> Block:
-        cues = Inputs(_cues(responses[self._read]), None, block.inputs.classes, block.source)
+        cues = Inputs(self.cues(responses[self.reads]), None, block.inputs.classes, block.source)
         rows, wanted = np.arange(len(block)), block.wanted & CHOICES
         return attrs.evolve(block, inputs=cues, rows=rows, feedback=block.targets, wanted=wanted)
 
@@ -163,22 +176,14 @@ class ReadOut(SupervisedLearner):
         return self.learner.online() if isinstance(self.learner, HasOnlineForm) else self.learner
 
     @cached_property
-    def _rule(self) -> RescorlaWagner:
+    def rule(self) -> RescorlaWagner:
         return RescorlaWagner(rate=self.rate, decisiveness=self.decisiveness)
 
     @cached_property
-    def _read(self) -> str:
+    def reads(self) -> str:
         usual = (name for name in USUAL_ACTIVITY if name in self.learner.declare_responses())
         return self.activity or next(usual, "activity")
 
 
 def _without_labels(inputs: Inputs) -> Inputs:
     return Inputs(inputs.values, None, np.arange(0), inputs.source)
-
-
-def _cues(activity: Array) -> Array:
-    """A row of length 1 for each trial, so that one range of rates suits every learner."""
-    rows = activity.reshape(len(activity), -1).astype(float)
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    cues: Array = np.divide(rows, lengths, out=np.zeros_like(rows), where=lengths > 0)
-    return cues

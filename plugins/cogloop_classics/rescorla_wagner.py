@@ -55,6 +55,14 @@ class RescorlaWagner(StandardModel):
     def sizes(self, items: Items) -> dict[str, int]:
         return {"cue": self._cues(len(items.features))}
 
+    def derived_orders(self, state: Arrays, orders: Arrays) -> Arrays:
+        order = orders["feature"]
+        if not self.configural:
+            return {"cue": np.append(order, len(order))}
+        # A cue's number has a digit for each feature, as `configurations` explains.
+        digits = np.arange(1, 3 ** len(order))[:, None] // 3 ** np.arange(len(order)) % 3
+        return {"cue": digits @ 3**order - 1}
+
     def check(self, items: Items) -> None:
         super().check(items)
         if self.configural:

@@ -191,7 +191,8 @@ class Items:
             read = self
         place = f"data row {item + 1}" if self.files and not self.named else f"item {item!r}"
         place += f" in {self.files[0].name}" if len(self.files) == 1 else ""
-        became = "" if read is self else f", which the transforms make {self.values[cell]:g}"
+        same = np.array_equal(read.values[cell], self.values[cell], equal_nan=True)
+        became = "" if same else f", which the transforms make {self.values[cell]:g}"
         return f"{place} has {read.values[cell]:g} for feature {feature!r}{became}"
 
     def require_vectors(self, taker: str) -> None:

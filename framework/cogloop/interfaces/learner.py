@@ -114,6 +114,14 @@ class Learner(Component, ABC):
         """The same learner, with any values that are given by feature name put in this order."""
         return self
 
+    def derived_orders(self, state: Arrays, orders: Arrays) -> Arrays:
+        """The new order along each dimension that is made from the features or the classes.
+
+        `orders` has the indices that reorder `feature` and `target`, for a state that `train`
+        starts from. The result holds such indices for other dimensions, such as a network's cues.
+        """
+        return {}
+
     def check(self, items: Items) -> None:
         """Raise InputError for items that it cannot take."""
         name = type(self).__name__

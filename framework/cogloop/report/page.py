@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +21,14 @@ from cogloop.errors import PluginError, failure
 from cogloop.files import storage
 from cogloop.interfaces.figure import Figure
 from cogloop.report.fit_summary import failed_fits, fit_summary
+from cogloop.report.scores import mean_scores
 from cogloop.report.verdicts import Verdict, shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Study
 from cogloop.trace.reading import problems, runs_of, scenario_of, sweep_dims
 
 DOTS_PER_INCH = 130
+MOST_SCORES = 100
 
 
 class Picture(NamedTuple):
@@ -101,6 +104,8 @@ def page(trace: xr.DataTree, verdicts: list[Verdict], pictures: list[Picture]) -
         remarks=remarks(trace),
         verdicts=verdicts,
         tally=tally(verdicts),
+        scores=list(islice(mean_scores(trace), MOST_SCORES + 1)),
+        most_scores=MOST_SCORES,
         pictures=pictures,
         versions=json.loads(trace.attrs["versions"]),
         inputs=json.loads(trace.attrs["input_sha256"]),

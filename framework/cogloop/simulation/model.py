@@ -117,7 +117,10 @@ class Model:
     @property
     def state(self) -> xr.Dataset:
         """A labelled copy of what has been learned."""
-        return self._labelled(self.arrays, self.learner.declare_state(), {}).copy(deep=True)
+        state = self._labelled(self.arrays, self.learner.declare_state(), {})
+        if self.features_named and type(self.learner).derived_orders is not Learner.derived_orders:
+            state = state.assign_coords(feature=self.features)  # For `train` to reorder it by.
+        return state.copy(deep=True)
 
     @property
     def axes(self) -> Arrays:

@@ -11,6 +11,7 @@ from cogloop.components.parameters import Origin, Spec, component, conform, para
 from cogloop.data.convert import as_items, as_label
 from cogloop.data.items import Items
 from cogloop.data.names import align, names_along
+from cogloop.data.variables import Arrays
 from cogloop.errors import InputError, located, unknown_name
 from cogloop.interfaces.inhibition import Inhibition, NoInhibition
 from cogloop.interfaces.learner import Learner
@@ -70,8 +71,8 @@ def train(
     model = Model.untrained(learner, given.inhibition, None, items, classes, given.seed)
     run = PhasedRun(f"seed {seed}", model, items, phases, probes={})
     with located("start"):
-        for name, values in (start or {}).items():
-            _replace(model, name, values)
+        if start is not None:
+            _start_from(model, start)
     run.run()
     return model
 
@@ -85,7 +86,37 @@ def _with_targets(learner: Learner, items: Items, targets: Any) -> tuple[Learner
     return learner.changed(target=name), items
 
 
-def _replace(model: Model, name: str, values: Any) -> None:
+def _start_from(model: Model, start: Mapping[Any, Any]) -> None:
+    derived, declared = _derived_orders(model, start), model.learner.declare_state()
+    for name, values in start.items():
+        _replace(model, name, values, derived)
+    lengths: dict[str, int] = {}
+    for name, variable in declared.items():
+        for dim, length in zip(variable.dims, model.arrays[name].shape, strict=True):
+            if dim in model.learner.grows and lengths.setdefault(dim, length) != length:
+                raise InputError(
+                    f"has {length} along {dim}, but another array has {lengths[dim]}; give the "
+                    "whole state",
+                    name,
+                )
+
+
+def _derived_orders(model: Model, start: Any) -> Arrays:
+    """How to reorder the dimensions that have no names, but follow the features or classes."""
+    orders, named = {}, getattr(start, "coords", {})
+    features = model.features if model.features_named else None
+    for dim, dims, ours in (
+        ("feature", ("feature", *model.learner.feature_dims), features),
+        ("target", ("target",), model.classes),
+    ):
+        theirs = next((named[each].values for each in dims if each in named), ())
+        count = len(model.features if ours is None else ours)
+        order = align(theirs, ours, dim) if len(theirs) == count else None
+        orders[dim] = np.arange(count) if order is None else order
+    return model.learner.derived_orders(model.arrays, orders)
+
+
+def _replace(model: Model, name: str, values: Any, derived: Arrays) -> None:
     declared = model.learner.declare_state()
     if name not in declared:
         raise InputError(unknown_name("state variable", name, declared))
@@ -96,9 +127,11 @@ def _replace(model: Model, name: str, values: Any) -> None:
     for axis, dim in enumerate(dims if values.ndim == len(dims) else ()):
         with located(name):
             order = align(names_along(given, axis), model.axes.get(dim), dim)
+        order = derived.get(dim, order)
         if order is not None and len(order) == values.shape[axis]:
             values = values.take(order, axis)
-    if values.shape != initial.shape:
+    fixed = [axis for axis, dim in enumerate(dims) if dim not in model.learner.grows]
+    if values.ndim != initial.ndim or any(values.shape[n] != initial.shape[n] for n in fixed):
         raise InputError(
             f"must have the shape {initial.shape} over {dims}, not {values.shape}", name
         )

@@ -95,7 +95,8 @@ def test_files_that_are_not_models_are_refused(tmp_path):
     later = unpack(tmp_path / "m", "model") | {"format_version": 2}
     (tmp_path / "later").write_bytes(pack({"model": later}))
     problems = {
-        "trace.nc": "not a cogloop model",
+        "trace.nc": "did not keep its models",
+        "report.html": "not a cogloop model",
         "cut": "damaged",
         "no": "no such",
         "later": "upgrade",

@@ -18,6 +18,7 @@ from cogloop import (
     Variables,
     component,
     join,
+    located,
     parameter,
 )
 from cogloop_convsom.convolution import Convolutional
@@ -74,6 +75,9 @@ class ConvSOM(SupervisedLearner):
         self.engine.check()
 
     def check_learning(self, items: Items) -> None:
+        if (label := self.taught_label) in items.labels:
+            with located(self.sites[self.top[0]].key):
+                self.top[1].check_classes(len(np.unique(items.label(label)[~items.held_out])))
         network, images = self.network(items.values.shape[1:]), int((~items.held_out).sum())
         for name, layer in self.learning_layers.items():
             if (cells := layer.sample_cells(network.shape_below(name), images)) > MOST_SAMPLE_CELLS:

@@ -79,13 +79,15 @@ class Top(MapLayer):
             "hits": HITS,
         }
 
-    def start(self, below: Shape, classes: int, rng: np.random.Generator) -> Arrays:
-        units = self.lattice.units
-        if self.lvq == "soft" and units < classes:
+    def check_classes(self, classes: int) -> None:
+        if self.lvq == "soft" and (units := self.lattice.units) < classes:
             raise InputError(
                 f"the top map has {units} units for {classes} classes, and needs one for each; "
-                f"set the last layer's rows and cols to {math.ceil(classes**0.5)} or more"
+                f"set its rows and cols to {math.ceil(classes**0.5)} or more"
             )
+
+    def start(self, below: Shape, classes: int, rng: np.random.Generator) -> Arrays:
+        units = self.lattice.units
         return {
             "weights": self.features(np, rng.random((units, below.size))),
             "label_weights": rng.random((units, classes)),

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
+from PIL import Image
+
+from cogloop_basics import Shapes
 
 
 def verdicts(folder):
@@ -37,6 +40,13 @@ def test_a_scenario_runs_on_other_images(cli, real_data, name, figures):
     assert pictures(f"results/{name}") == figures
 
 
+def test_thirty_digits_are_too_few_to_pass_the_claims(cli, real_data):
+    real_data("mnist")
+    few = ["--set=stimulus.train_per_class=3", "--set=stimulus.test_per_class=10"]
+    cli("run", "convsom/mnist", "--jobs", 1, *few)
+    assert verdicts("results/mnist") == ["differs", "differs"]
+
+
 def test_sets_of_digits_are_grouped_by_size(cli, real_data):
     real_data("mnist")
     sets = "--set=sweep.stimulus.classes=[[3],[0,1],[4,9],[3,5,8],[2,7]]"
@@ -52,14 +62,30 @@ def test_sets_of_digits_are_grouped_by_size(cli, real_data):
     assert pictures("results/digit-sets") == 1
 
 
-def test_the_layers_for_photographs_name_coloured_shapes(cli):
-    shapes = '--set=stimulus={kind="shapes", count=400, test_per_kind=1}'
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_the_layers_for_photographs_name_a_plain_folder_of_other_pictures(cli, mode):
+    items = Shapes(count=250, test_per_kind=1).items().select("train")
+    for number, (pixels, shape) in enumerate(zip(items.values, items.label("shape"), strict=True)):
+        Path("mine", shape).mkdir(parents=True, exist_ok=True)
+        picture = Image.fromarray((255 * pixels).astype("uint8")).convert(mode)
+        picture.resize((60 + number % 9, 48)).save(f"mine/{shape}/{number}.jpg")
     small = [
         f"--set=learner.layers.{layer}.{side}=5"
         for layer in ("1", "2.columns.second.3")
         for side in ("rows", "cols")
     ]
-    options = [shapes, "--set=learner.target=shape", *small]
-    assert cli("run", "convsom/photographs", "--seeds", 1, "--jobs", 1, *options)[0] == 0
+    assert (
+        cli("run", "convsom/photographs", "--jobs", 1, "--set=stimulus.path=mine", *small)[0] == 0
+    )
+    assert verdicts("results/photographs") == []
     with xr.open_datatree("results/photographs/trace.nc") as trace:
-        assert trace["accuracy"]["accuracy"].item() > 0.7  # A guess gets one in four.
+        assert trace["confusion"]["confusion"].sum() == pytest.approx(50, abs=2)
+        assert trace["accuracy"]["accuracy"].item() > 0.6  # A guess gets one in four.
+
+
+@pytest.mark.parametrize("name", ["photographs", "photographs-ablation"])
+def test_without_a_copy_of_cifar10_the_message_says_where_to_put_one(cli, monkeypatch, name):
+    monkeypatch.setenv("COGLOOP_DATA", "data")
+    status, _, errors = cli("check", f"convsom/{name}")
+    assert status == 2
+    assert str(Path("data/cifar10/cifar10.zip")) in errors

@@ -1,4 +1,4 @@
-"""`run`, `fit`, `compare` and `recover`: scenarios, from Python."""
+"""`run`, `fit`, `compare`, `recover` and `battery`: scenarios, from Python."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from cogloop.execution.options import Options
 from cogloop.execution.runner import complete
 from cogloop.execution.store import MemoryStore
 from cogloop.files import storage
+from cogloop.interfaces.battery import BatteryExperiment
+from cogloop.interfaces.learner import Learner
 from cogloop.machine.quotas import memory_quota
 from cogloop.report import folder
 from cogloop.report.fit_summary import failed_fits
@@ -122,6 +124,26 @@ def recover(
     found = study.recover(
         given, participants, Path(out) if out else None, _options(options, out), _quietly
     )
+    _warn(found.failures)
+    return found
+
+
+def battery(
+    *learners: str | PathLike[str] | Learner,
+    experiments: Sequence[str | PathLike[str] | BatteryExperiment] = (),
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Findings:
+    """Fit some learners to a battery of experiments with people; by default, all to all.
+
+    The result has a `summary` with a row for each model in each experiment, `fits` with a row a
+    fit, and a `figure`.
+    """
+    from cogloop.fitting.battery import entries, grid
+
+    designs = entries.designs([experiments] if isinstance(experiments, str) else experiments)
+    models, chosen = entries.models(learners, designs), _options(options, out)
+    found = grid.Battery(designs, models, Path(out) if out else None, chosen).run()
     _warn(found.failures)
     return found
 

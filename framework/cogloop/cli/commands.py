@@ -328,6 +328,44 @@ def recover(
 
 
 @app.command()
+def battery(
+    learners: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[LEARNER]...",
+            help="Kinds of learner, or scenario files with a [learner]. [default: the usual ones]",
+        ),
+    ] = None,
+    experiments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--experiment", metavar="NAME", help="An experiment, or a scenario file. [default: all]"
+        ),
+    ] = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    mix_versions: MixVersions = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Fit learners to a battery of experiments with people, and test each human finding."""
+    from cogloop.cli.battery import battery
+
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        mix_versions=mix_versions,
+        overwrite=overwrite,
+    )
+    out = out or _folder_for(learners or ["all"], "battery", options)
+    if battery(learners or [], experiments or [], out, options):
+        raise typer.Exit(1)
+
+
+@app.command()
 def new_plugin(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="Its name names the plugin.")],
     family: Annotated[Family, typer.Option(help="The interface to start from.")] = Family.LEARNER,

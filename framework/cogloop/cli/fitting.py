@@ -34,7 +34,7 @@ def compare(scenarios: list[Scenario], out: Path, options: Options) -> list[str]
     problems = [Problem(each) for each in scenarios]
     with progress_bars(problems[0].plan, out, "fits") as bars:
         findings = study.compare(problems, out, options, bars.advance)
-    return _show(findings, out)
+    return show(findings, out)
 
 
 def recover(
@@ -43,10 +43,10 @@ def recover(
     problems = [Problem(each, needs_data=False) for each in scenarios]
     with progress_bars(problems[0].plan, out, "fits") as bars:
         findings = study.recover(problems, participants, out, options, bars.advance)
-    return _show(findings, out)
+    return show(findings, out)
 
 
-def _show(findings: study.Findings, out: Path) -> list[str]:
+def show(findings: study.Findings, out: Path) -> list[str]:
     for section in findings.sections:
         say(f"\n{section.heading}", style="bold")
         table = pd.DataFrame(section.cells(), columns=section.table.columns)

@@ -18,6 +18,7 @@ INTERFACE = 1
 """Goes up when a change to the interfaces would break plugins."""
 
 CORE_KINDS = {
+    ("analysis", "misfit"): "cogloop.fitting.battery.misfit:Misfit",
     ("inhibition", "none"): "cogloop.interfaces.inhibition:NoInhibition",
     ("probe", "trial-choices"): "cogloop.simulation.choices:TrialChoices",
     ("probe", "replayed-choices"): "cogloop.simulation.choices:ReplayedChoices",

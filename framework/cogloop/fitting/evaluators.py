@@ -145,12 +145,8 @@ class ByRuns(Evaluator):
             raise InputError(NO_OBSERVATIONS)
         trace = self._trace(values)
         with located("objective"):
-            found, valid = selection_of(trace, objective.value, objective.where | self.where)
-            counted = valid.transpose(*found.dims).values
-            labels = {
-                n: found[n].broadcast_like(found).values[counted] for n in objective.coordinates
-            }
-            return self._of_fold(objective.scorer(labels, self.case)), found.values[counted]
+            scorer, predicted = lined_up(objective, trace, self.where, self.case)
+            return self._of_fold(scorer), predicted
 
     def observations(self, values: Values) -> Arrays:
         return {} if isinstance(self.objective, Objective) else super().observations(values)
@@ -165,3 +161,13 @@ class ByRuns(Evaluator):
         if failed := problems(trace):
             raise RunError(failed[0])
         return trace
+
+
+def lined_up(
+    objective: ValueObjective, trace: xr.DataTree, where: Where, case: Mapping[str, Label]
+) -> tuple[Scorer, Array]:
+    """A scorer, and the trace's values for it."""
+    found, valid = selection_of(trace, objective.value, objective.where | where)
+    counted = valid.transpose(*found.dims).values
+    labels = {n: found[n].broadcast_like(found).values[counted] for n in objective.coordinates}
+    return objective.scorer(labels, case), found.values[counted]

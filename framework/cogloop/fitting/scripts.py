@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import attrs
 import numpy as np
@@ -15,16 +15,30 @@ from cogloop.data.streams import stream
 from cogloop.data.trials import Inputs, Trials
 from cogloop.data.variables import Array, Arrays
 from cogloop.errors import PluginError, RunError, failure
+from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
 from cogloop.machine.trial_loop import is_compiled
 from cogloop.scenario.experiment import Agent, Pairing
 from cogloop.simulation import replay
 from cogloop.simulation.phases import PhaseTrials, first_taught
 from cogloop.simulation.recording import Clock, trial_labels
-from cogloop.simulation.simulate import fresh_state, simulate
+from cogloop.simulation.simulate import NO_INHIBITION, fresh_state, simulate
 
 UNUSED = np.random.default_rng(0)
 """For learners that draw nothing. Making a stream costs as much as a hundred compiled trials."""
+
+
+class Reader(Protocol):
+    """A learner whose `rule` is taught from cues, which it reads off another `learner`.
+
+    A change to the rule alone leaves the cues as they are, so a fit need not simulate them again.
+    """
+
+    learner: Learner
+    rule: Learner
+    reads: str
+
+    def cues(self, activity: Array) -> Array: ...
 
 
 class Stretch(NamedTuple):
@@ -48,10 +62,36 @@ class Script:
     """The coordinates of each recorded trial."""
     correct: Array
     responded: Array | None = None
+    _of_cues: list[tuple[object, "Script"]] = attrs.field(init=False, factory=list)
 
     def strengths(self, agent: Agent) -> Iterator[Array]:
         """What the choice rule is given on the recorded trials."""
-        learner, variable, state = agent.learner, agent.choice_rule.variable, None
+        learner, variable = agent.learner, agent.choice_rule.variable
+        if not (reader := _as_reader(learner)) or variable != "strengths":
+            return self._responses(learner, agent.inhibition, variable)
+        source = reader.learner, agent.inhibition
+        if not self._of_cues or self._of_cues[0][0] != source:
+            self._of_cues[:] = [(source, self._with_cues(agent, reader))]
+        return self._of_cues[0][1]._responses(reader.rule, NO_INHIBITION, variable)
+
+    def _with_cues(self, agent: Agent, reader: Reader) -> "Script":
+        """The same trials, showing the cues in place of the items."""
+        whole = attrs.evolve(self, stretches=[s._replace(recorded=True) for s in self.stretches])
+        activity = whole._responses(agent.learner, agent.inhibition, reader.reads)
+        stretches = []
+        for epochs, name, recorded in filter(lambda each: each.trials, self.stretches):
+            cues = reader.cues(np.concatenate([next(activity) for _ in epochs]))
+            rows, told = np.arange(len(cues)), [each.targets for each in epochs]
+            feedback = None if told[0] is None else np.concatenate(cast(list[Array], told))
+            inputs = Inputs(cues, None, self.classes, rows)
+            trials = attrs.evolve(epochs[0], inputs=inputs, rows=rows, feedback=feedback)
+            stretches.append(Stretch([trials], name, recorded))
+        return attrs.evolve(self, stretches=stretches, first=self.first and inputs)
+
+    def _responses(
+        self, learner: Learner, inhibition: Inhibition, variable: str
+    ) -> Iterator[Array]:
+        state = None
         if self.first:
             state = fresh_state(
                 learner, self.first, stream(self.seed, "start") if learner.random else UNUSED
@@ -63,7 +103,7 @@ class Script:
             )
             for trials in epochs:
                 given, state = simulate(
-                    learner, trials, rng, wanted=wanted, state=state, inhibition=agent.inhibition
+                    learner, trials, rng, wanted=wanted, state=state, inhibition=inhibition
                 )
                 yield from given.values()
 
@@ -105,10 +145,12 @@ class Scripts:
 
 def can_be_scripted(pairing: Pairing) -> bool:
     """Whether nothing that happens in a run changes which trials come next, or how."""
-    experiment, learner = pairing.experiment, type(pairing.agent.learner)
-    hooks = ("stages", "stage_inputs", "converged")
+    experiment, learner = pairing.experiment, pairing.agent.learner
+    hooks = ["stages", "stage_inputs", "converged"]
+    if (reader := _as_reader(learner)) and len(learner.stages(1, 1)) == 1:
+        learner, hooks = reader.learner, ["stage_inputs"]
     return bool(experiment.trials) or (
-        all(getattr(learner, name) is getattr(Learner, name) for name in hooks)
+        all(getattr(type(learner), name) is getattr(Learner, name) for name in hooks)
         and not pairing.agent.inhibition.declare_memory()
         and not any(phase.until for phase in experiment.all_phases.values())
     )
@@ -176,6 +218,10 @@ def phases_script(
         labels=when | _constant({**labels, "seed": seed}, len(when["trial"])),
         correct=np.concatenate(correct),
     )
+
+
+def _as_reader(learner: Learner) -> Reader | None:
+    return cast(Reader, learner) if hasattr(type(learner), "reads") else None
 
 
 def _ready(agent: Agent, items: Items) -> Agent:

@@ -1,0 +1,1 @@
+"""Holding learners against a battery of experiments with people."""

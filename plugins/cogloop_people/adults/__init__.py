@@ -1,0 +1,1 @@
+"""Adults learn categories from feedback."""

@@ -1,0 +1,1 @@
+"""Infants look longer at what is new. The findings are published; the stimuli are ours."""

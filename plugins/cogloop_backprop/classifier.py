@@ -31,9 +31,9 @@ ADAM = {
 }
 VERDICT = {
     "strengths": Variable("target", help="the classes' probabilities, for a choice rule"),
-    "probability": Variable("target", help="of each class"),
+    "probability": Variable("target", help="the probability of each class"),
     "prediction": Variable(help="the most probable class"),
-    "mismatch": Variable(help="1 less the probability of that class"),
+    "mismatch": Variable(help="1 minus the probability of that class"),
 }
 
 
@@ -43,9 +43,11 @@ class Classifier(SupervisedLearner):
 
     usual_choice = "luce"
 
-    rate: float = parameter(default=0.01, above=0, help="Adam's learning rate")
+    rate: float = parameter(default=0.01, above=0, help="the learning rate of the optimiser, Adam")
     batch: int = parameter(
-        default=32, at_least=1, help="trials to an update; no update spans two epochs"
+        default=32,
+        at_least=1,
+        help="the number of trials in each update; an epoch's last update may have fewer",
     )
 
     @abstractmethod

@@ -24,10 +24,11 @@ MOST_WEIGHTS = 1 << 27
 
 @component
 class ConvNet(Classifier):
-    """Learns to name images by backpropagation: pooled convolutions, then a dense layer.
+    """A convolutional network that learns to name images by backpropagation.
 
-    Units are rectified, convolutions are padded with zeros, and pooling takes the most of 2 x 2.
-    It needs the extra `tensorflow`.
+    Convolutional layers are followed by one dense layer. Units are rectified, convolutions are
+    padded with zeros, and pooling takes the maximum of each 2 x 2 region. It needs the extra
+    `tensorflow`.
     """
 
     takes_vectors = False
@@ -35,15 +36,22 @@ class ConvNet(Classifier):
     input_range = InputRange(0, 1, transform="min-max")
 
     filters: tuple[int, ...] = parameter(
-        default=(32, 64), at_least=1, at_most=4096, help="of each convolutional layer"
+        default=(32, 64),
+        at_least=1,
+        at_most=4096,
+        help="the number of filters in each convolutional layer",
     )
-    window: int = parameter(default=5, at_least=1, at_most=64, help="the side of a filter")
+    window: int = parameter(
+        default=5, at_least=1, at_most=64, help="a filter's width and height, in pixels"
+    )
     hidden: int = parameter(
-        default=1024, at_least=1, help="units of the dense layer, the bottleneck"
+        default=1024, at_least=1, help="the number of units in the dense layer, the bottleneck"
     )
-    rate: float = parameter(default=0.001, above=0, help="Adam's learning rate")
+    rate: float = parameter(default=0.001, above=0, help="the learning rate of the optimiser, Adam")
     batch: int = parameter(
-        default=128, at_least=1, help="trials to an update; no update spans two epochs"
+        default=128,
+        at_least=1,
+        help="the number of trials in each update; an epoch's last update may have fewer",
     )
 
     def declare_weights(self) -> Variables:
@@ -51,12 +59,18 @@ class ConvNet(Classifier):
         for name in self._convolutions:
             dims = (f"{name}_{dim}" for dim in ("dy", "dx", "channel", "unit"))
             weights[f"{name}_weights"] = Variable(*dims, help="the layer's filters", itemsize=4)
-            weights[f"{name}_bias"] = Variable(f"{name}_unit", help="of those filters", itemsize=4)
+            weights[f"{name}_bias"] = Variable(
+                f"{name}_unit", help="those filters' biases", itemsize=4
+            )
         return weights | {
-            "weights": Variable("pooled", "unit", help="into the bottleneck", itemsize=4),
-            "bias": Variable("unit", help="of the bottleneck", itemsize=4),
-            "output_weights": Variable("unit", "output", help="out of the bottleneck", itemsize=4),
-            "output_bias": Variable("output", help="of the output units", itemsize=4),
+            "weights": Variable(
+                "pooled", "unit", help="the weights into the bottleneck", itemsize=4
+            ),
+            "bias": Variable("unit", help="the bottleneck's biases", itemsize=4),
+            "output_weights": Variable(
+                "unit", "output", help="the weights out of the bottleneck", itemsize=4
+            ),
+            "output_bias": Variable("output", help="the output units' biases", itemsize=4),
         }
 
     def declare_layers(self) -> Variables:

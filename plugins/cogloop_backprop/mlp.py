@@ -27,18 +27,20 @@ class MLP(Classifier):
     takes_images = False
     usual_epochs = 100
 
-    hidden: int = parameter(default=3, at_least=1, at_most=100_000, help="hidden units")
+    hidden: int = parameter(
+        default=3, at_least=1, at_most=100_000, help="the number of hidden units"
+    )
 
     def declare_weights(self) -> Variables:
         return {
-            "weights": Variable("unit", "feature", help="from the input to the hidden units"),
-            "bias": Variable("unit", help="of the hidden units"),
-            "output_weights": Variable("target", "unit", help="from those to the classes"),
-            "output_bias": Variable("target", help="of the classes"),
+            "weights": Variable("unit", "feature", help="the hidden units' weights"),
+            "bias": Variable("unit", help="the hidden units' biases"),
+            "output_weights": Variable("target", "unit", help="the output units' weights"),
+            "output_bias": Variable("target", help="the output units' biases"),
         }
 
     def declare_layers(self) -> Variables:
-        return {"activity": Variable("unit", help="of the hidden units")}
+        return {"activity": Variable("unit", help="the hidden units' activity")}
 
     def sizes(self, items: Items) -> dict[str, int]:
         classes = len(items.classes(self.target)[0]) if self.target else 0

@@ -10,7 +10,11 @@ class Luce(Choice):
     """Luce's choice rule: in proportion to a power of the strengths, or evenly if all are 0."""
 
     power: float = parameter(
-        default=1.0, above=0, fit=(0.1, 10), help="above 1, choices are more decided"
+        default=1.0,
+        above=0,
+        fit=(0.1, 10),
+        help="the power to which strengths are raised; above 1, the strongest option is chosen "
+        "more reliably",
     )
 
     def weights(self, strengths: Array) -> Array:
@@ -28,7 +32,10 @@ class Softmax(Choice):
     """Chooses in proportion to exp(scale * strength)."""
 
     scale: float = parameter(
-        default=1.0, fit=(0.1, 10), help="negative for distances, where less is better"
+        default=1.0,
+        fit=(0.1, 10),
+        help="higher values make choices more deterministic; use a negative one for distances, "
+        "where less is better",
     )
 
     def weights(self, strengths: Array) -> Array:

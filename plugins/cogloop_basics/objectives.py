@@ -47,7 +47,7 @@ class Value(ValueObjective):
     """The mean of any value in the trace, such as accuracy on a validation part."""
 
     goal: Literal["min", "max"] = parameter(
-        help="which way is better; a maximum's loss is negative"
+        help="whether to minimise or maximise it; to maximise, the loss is minus the value"
     )
 
     def scorer(self, labels: Arrays, case: Mapping[str, Label]) -> Scorer:
@@ -58,10 +58,11 @@ class Value(ValueObjective):
 class TableObjective(TableFormat, ValueObjective):
     """An objective against a table. A row's prediction is the mean of the values it matches."""
 
-    path: Path = parameter(help="a table of people's data, with a row an observation")
-    column: str = parameter(help="its column of observed values")
+    path: Path = parameter(help="a table of people's data, with a row for each observation")
+    column: str = parameter(help="the table's column of observed values")
     match: dict[str, str] = parameter(
-        help="for each column that says what a row is about, the trace's coordinate"
+        help="pairs each column that identifies a row, such as its block, with the trace's "
+        "coordinate for the same thing"
     )
 
     @property
@@ -135,8 +136,8 @@ class Likelihood(TableObjective):
     trials: int | str | None = parameter(
         default=None,
         at_least=1,
-        help="the choices behind each share: a number or a column; left out, the values are "
-        "counts, with a row for every option",
+        help="how many choices each share rests on, as a number or a column; without it, the "
+        "values are read as counts, and every option needs a row",
     )
     option: str = parameter(default="target", help="the coordinate that names the options")
 
@@ -150,7 +151,10 @@ class Likelihood(TableObjective):
         if self.trials is None and (
             safe_name(self.option) not in self.coordinates or (values % 1).any()
         ):
-            problem = f"is missing; or give whole counts, and match a column to {self.option!r}"
+            problem = (
+                "is missing: say how many choices each share rests on, "
+                f"or give whole counts and match a column to {self.option!r}"
+            )
             raise InputError(problem, "trials")
         if values.min() < 0 or (
             self.trials and (values.max() > 1 or self._trials(self.table).min() <= 0)

@@ -87,7 +87,7 @@ class Counts(Scorer):
             predicted.min(initial=0) < -1e-9
             or np.bincount(self.choice, predicted).max(initial=0) > 1 + 1e-6
         ):
-            raise InputError("is not a probability", "value")
+            raise InputError("is not a probability; use a probe such as `choices`", "value")
         return self._of(predicted)
 
     def guess(self) -> Score:

@@ -45,11 +45,21 @@ RATES = {
 
 @component
 class _OfRecordings(Analysis):
-    value: str = parameter(help='what a distances or response probe records, as "GROUP/VARIABLE"')
-    other: str | None = parameter(default=None, help="what to compare it with; left out, itself")
-    distance: Distance = parameter(default="euclidean", help="for a value that is not distances")
+    value: str = parameter(
+        help='a recording of a `distances` or `response` probe, as "GROUP/VARIABLE"'
+    )
+    other: str | None = parameter(
+        default=None,
+        help="a second recording to compare it with; by default, its runs are compared with each "
+        "other",
+    )
+    distance: Distance = parameter(
+        default="euclidean", help="how to measure distances, if the recording holds responses"
+    )
     where: Where = parameter(default={}, help="the conditions, seeds or epochs to keep")
-    seed: int = parameter(default=0, at_least=0, help="of the shuffles and samples of items")
+    seed: int = parameter(
+        default=0, at_least=0, help="the seed for shuffling and resampling the items"
+    )
 
     def _run_dims(self, layout: Layout) -> tuple[tuple[str, ...], tuple[str, ...]]:
         first = declared_run_dims(layout, self.value, "value")
@@ -75,14 +85,15 @@ class _OfRecordings(Analysis):
 
 @component
 class AllPairs(_OfRecordings, Comparison):
-    """Laakso and Cottrell's similarity of every run's representation to every other's.
+    """Correlates the distances between items in every run with those in every other run.
 
-    Each dimension of the runs becomes two, `<dim>_a` and `<dim>_b`. The means over seeds leave
-    out pairs with equal seeds, which share their random streams.
+    This is Laakso and Cottrell's measure of similarity. Each dimension of the runs becomes two,
+    such as `seed_a` and `seed_b`. The means over seeds leave out pairs with the same seed, because
+    those share their random numbers.
     """
 
     separately: tuple[str, ...] = parameter(
-        default=(), help="dimensions that stay single: only runs that agree on them are compared"
+        default=(), help='dimensions on which two runs must agree to be compared, such as "seed"'
     )
 
     def validate(self) -> None:
@@ -201,15 +212,26 @@ def mean_over_seeds(values: xr.DataArray) -> xr.DataArray:
 
 @component
 class FalsePositives(_OfRecordings):
-    """How often each run's r looks significant once its items have been shuffled on one side.
+    """How often Pearson's and Mantel's tests find similarity after the items are shuffled.
 
-    A valid test says so as often as its level. Pearson's usual p-value takes the distances to be
+    Shuffling the items of one representation removes any real similarity, so a valid test should be
+    significant only as often as its level. Pearson's usual p-value assumes that the distances are
     independent, which they are not. Both tests here are two-sided.
     """
 
-    shuffles: int = parameter(default=200, at_least=1, at_most=1_000_000, help="for each run")
-    permutations: int = parameter(default=199, at_least=1, at_most=1_000_000, help="for each test")
-    level: float = parameter(default=0.05, above=0, at_most=1, help="the largest significant p")
+    shuffles: int = parameter(
+        default=200,
+        at_least=1,
+        at_most=1_000_000,
+        help="how many times each run's items are shuffled and tested",
+    )
+    permutations: int = parameter(
+        default=199,
+        at_least=1,
+        at_most=1_000_000,
+        help="the number of permutations in each Mantel test",
+    )
+    level: float = parameter(default=0.05, above=0, at_most=1, help="the significance level")
 
     def declare(self, layout: Layout) -> Variables:
         first, second = self._run_dims(layout)

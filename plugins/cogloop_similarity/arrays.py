@@ -177,7 +177,10 @@ def _condensed(data: Any, gaps: bool) -> Named:
     pairs = _checked(np.reshape(np.asanyarray(data), (-1, 1)), gaps)[:, 0]
     items = math.isqrt(2 * len(pairs)) + 1
     if pair_count(items) != len(pairs):
-        raise InputError(f"no number of items has {len(pairs)} pairs")
+        raise InputError(
+            f"no number of items has {len(pairs)} pairs; a condensed matrix "
+            "needs one distance for each pair, n (n - 1) / 2 in all"
+        )
     check_size(items, fewest=2)
     return Named(Representation(pairs, "precomputed", items), None)
 

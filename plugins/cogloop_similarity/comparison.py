@@ -35,16 +35,26 @@ class Comparison(Spec):
 
     method: Method = parameter(
         default="pearson",
-        help="how distances are correlated; kendall is tau-b, and cka is kernel alignment",
+        help="how distances are correlated; kendall is tau-b, and cka is centred kernel alignment",
     )
     permutations: int = parameter(
-        default=0, at_least=0, at_most=10_000_000, help="orders of the items to try, for p"
+        default=0,
+        at_least=0,
+        at_most=10_000_000,
+        help="how many shuffles of the items to try, for the p-value of Mantel's test",
     )
-    alternative: Alternative = parameter(default="greater", help="the r that p counts as extreme")
+    alternative: Alternative = parameter(
+        default="greater", help="the test's alternative hypothesis about the correlation"
+    )
     resamples: int = parameter(
-        default=0, at_least=0, at_most=100_000, help="samples of the items, for low and high"
+        default=0,
+        at_least=0,
+        at_most=100_000,
+        help="the number of bootstrap samples of the items, for a confidence interval",
     )
-    confidence: float = parameter(default=0.95, above=0, at_most=0.9999, help="of that interval")
+    confidence: float = parameter(
+        default=0.95, above=0, at_most=0.9999, help="the confidence level of that interval"
+    )
 
     def validate(self) -> None:
         if self.method == "cka" and self.resamples:

@@ -42,8 +42,12 @@ REASON = Variable(help="why it is undefined, if it is")
 class _GeometryProbe(Probe):
     usual_part = "test"
 
-    variable: str = parameter(help='the response that represents an item, or "input" for the item')
-    distance: Distance = parameter(default="euclidean", help="between two items' representations")
+    variable: str = parameter(
+        help='the response that represents an item, or "input" for the item\'s own features'
+    )
+    distance: Distance = parameter(
+        default="euclidean", help="how the distance between two items' representations is measured"
+    )
 
     def _check_variable(self, learner: Learner) -> None:
         known = [INPUT, *learner.declare_responses()]
@@ -90,18 +94,23 @@ class Distances(_GeometryProbe):
 
 @component
 class Similarity(_GeometryProbe, Comparison):
-    """Follows the similarity of a response to the input, another response, a label or your data."""
+    """Correlates the distances between items in a response with those in another representation.
+
+    That may be the input, another response, a label, or a table of your own.
+    """
 
     against: str | None = parameter(
         default=None,
-        help='"input" (the default), a response, or a label, whose classes are all 1 apart',
+        help='what to compare with: "input" (the default), a response, or a label, which puts '
+        "items of different classes 1 apart",
     )
     reference: Stimulus | None = parameter(
-        default=None, help="in place of `against`: a table of the same items, matched by name"
+        default=None, help="a table of the same items to compare with instead, matched by name"
     )
     against_distance: Given | None = parameter(
         default=None,
-        help='left out, the same; for a ready-made reference, "precomputed" or "similarities"',
+        help="how distances are measured on that side; by default, as `distance` says. For a "
+        'reference that is a matrix of items by items, say "precomputed" or "similarities"',
     )
 
     def validate(self) -> None:

@@ -23,7 +23,9 @@ def run_dims(dims: tuple[str, ...], value: str) -> tuple[str, ...]:
     for place, dim in enumerate(dims):
         if dim in ("item", MATRIX_DIMS[0]):
             return dims[:place]
-    raise InputError(f"{value} does not lie over items; record it with distances or response")
+    raise InputError(
+        f"{value} has no value for each item; record it with the probe distances or response"
+    )
 
 
 def declared_run_dims(layout: Layout, value: str, key: str) -> tuple[str, ...]:

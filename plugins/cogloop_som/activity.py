@@ -11,7 +11,7 @@ from cogloop_som.map import Map
 
 @component
 class Activity(Component, ABC):
-    """How active each unit of a map is when it sees a token."""
+    """How active each unit of a map is when it sees an item."""
 
     family = "activity"
 
@@ -31,15 +31,24 @@ class Activity(Component, ABC):
 
 @component
 class DistanceActivity(Activity):
-    """A Gaussian of each unit's distance from the token: p exp(c d²) (5.6 to 5.8)."""
+    """A unit's activity falls with its distance d from the item, as exp(-sensitivity * d²).
+
+    These are equations 5.6 to 5.8 of Gorman's thesis, whose c is minus the sensitivity.
+    """
 
     sensitivity: float | None = parameter(
         default=None,
         above=0,
-        help="-c; left out, 1 over the mean squared distance between adjacent units' weights",
+        help="how steeply activity falls; by default, 1 over the mean squared distance between "
+        "adjacent units' weights",
     )
-    priors: bool = parameter(default=False, help="whether p is a unit's share of the hits, or 1")
-    normalise: bool = parameter(default=True, help="whether a token's activities sum to 1")
+    priors: bool = parameter(
+        default=False,
+        help="whether a unit's activity is weighted by its share of the latest epoch's wins",
+    )
+    normalise: bool = parameter(
+        default=True, help="whether the activities for an item are scaled to sum to 1"
+    )
 
     def logarithm(self, som: Map, tokens: Array) -> Array:
         logarithm: Array = -(self.sensitivity or _fitting(som)) * som.distances(tokens) ** 2
@@ -58,10 +67,15 @@ class DistanceActivity(Activity):
 
 @component
 class LatticeActivity(Activity):
-    """A Gaussian on the lattice, 1 at the winner: exp(-d² / 2 radius²) (Raitio et al.)."""
+    """A unit's activity falls with its distance d from the winner on the map's grid.
+
+    It is exp(-d² / 2 radius²), as in Raitio et al.
+    """
 
     radius: float | None = parameter(
-        default=None, at_least=0.001, help="left out, a tenth of the map's shorter side"
+        default=None,
+        at_least=0.001,
+        help="how far activity spreads; by default, a tenth of the map's shorter side",
     )
 
     def logarithm(self, som: Map, tokens: Array) -> Array:

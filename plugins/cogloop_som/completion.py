@@ -111,13 +111,17 @@ class Recall(Probe):
 
     hidden: tuple[str | int, ...] = parameter(help="the features to hide")
     by: Source = parameter(
-        default="winner", help="the winner's weights, or all weights averaged by activity (5.11)"
+        default="winner",
+        help="whether features are recalled from the winner's weights, or from all units' weights "
+        "averaged by their activity",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         gains = np.array(as_som(learner).gains or 1.0)
         if not self.hidden or not (gains * self._known(items)).any():
-            raise InputError("must hide a feature, and leave one that counts", "hidden")
+            raise InputError(
+                "must name a feature to hide, and leave one that counts in the distance", "hidden"
+            )
         return {
             "recalled": RECALLED,
             "error": Variable(help="root mean square error of the recalled features"),
@@ -148,7 +152,9 @@ def _with_all_features(items: Any, features: Array) -> pd.DataFrame:
     if isinstance(items, Mapping | pd.Series) or np.ndim(items) == 1:
         items = [items]
     if np.ndim(items) > 2:
-        raise InputError(f"items need a row an item and a column a feature, not {np.shape(items)}")
+        raise InputError(
+            f"items need a row each, and a column for each feature, not {np.shape(items)}"
+        )
     frame = pd.DataFrame(items)
     frame = frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
     if features.dtype.kind != "U" or pd.api.types.is_integer_dtype(frame.columns):
@@ -161,5 +167,5 @@ def _with_all_features(items: Any, features: Array) -> pd.DataFrame:
 def _one_hot(targets: Any, classes: Array, count: int) -> Array:
     targets = np.atleast_1d(targets)
     if targets.shape != (count,):
-        raise InputError(f"{count} items need as many, not {len(targets)}")
+        raise InputError(f"{count} items need as many targets, not {len(targets)}")
     return np.array([has_label(classes, each, "class") for each in targets.tolist()], dtype=float)

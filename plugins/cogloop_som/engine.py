@@ -21,8 +21,9 @@ CACHED_CELLS, MOST_CELLS_SCORED = 1 << 16, 1 << 22
 class Engine(Component, ABC):
     """Where a map's arithmetic runs. It takes and gives NumPy arrays.
 
-    Tokens are over (item, feature), of any real type; weights are float64, over (unit, feature).
-    A token's missing values are NaN. Its costs leave those features out, and its sums are NaN.
+    Tokens, the items as they are shown, are over (item, feature) and of any real type. Weights
+    are float64, over (unit, feature). A token's missing values are NaN. Its costs leave those
+    features out, and its sums are NaN.
     """
 
     family = "engine"
@@ -68,7 +69,7 @@ class Engine(Component, ABC):
 
 @component
 class CPU(Engine):
-    """Compiled loops on all cores, with the winners of an exact search in double precision."""
+    """Runs a map on all the processor's cores. Its winners are exact in double precision."""
 
     def nearest(
         self,

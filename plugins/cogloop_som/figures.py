@@ -48,8 +48,8 @@ RIDGES = "gray"
 class MapFigure(Figure):
     """Draws what a `som-map` probe has recorded: for each condition, its first seed at the end."""
 
-    map: str = parameter(default="map", help="the som-map probe")
-    where: Where = parameter(default={}, help="picks conditions, a seed or a sample")
+    map: str = parameter(default="map", help="the name of the `som-map` probe to draw")
+    where: Where = parameter(default={}, help="the conditions, seed or epoch to draw")
 
     @abstractmethod
     def picture(self, surveys: dict[str, xr.Dataset]) -> matplotlib.figure.Figure:
@@ -87,9 +87,11 @@ class MapFigure(Figure):
 
 @component
 class UMatrix(MapFigure):
-    """A SOM's U-matrix: bright ridges part its clusters (thesis figure 5.9)."""
+    """How far each SOM unit is from its neighbours (the U-matrix). Bright ridges part clusters."""
 
-    same_scale: bool = parameter(default=False, help="whether all conditions share one scale")
+    same_scale: bool = parameter(
+        default=False, help="whether all conditions share one scale of brightness"
+    )
 
     def picture(self, surveys: dict[str, xr.Dataset]) -> matplotlib.figure.Figure:
         figure, grid, _ = _side_by_side(surveys)
@@ -123,10 +125,11 @@ class Planes(MapFigure):
     """A SOM's weights for each feature, or each class, in the first condition."""
 
     of: Literal["weights", "label_weights"] = parameter(
-        default="weights", help="label weights share one scale, from 0 to 1"
+        default="weights",
+        help="whether to draw the features' weights, or the classes' on one scale from 0 to 1",
     )
     planes: tuple[str | int, ...] = parameter(
-        default=(), help=f"the features or classes; left out, the first {MOST_PLANES}"
+        default=(), help=f"the features or classes to draw; by default, the first {MOST_PLANES}"
     )
 
     def check(self, layout: Layout) -> None:
@@ -166,7 +169,9 @@ class Planes(MapFigure):
 class Labels(MapFigure):
     """Where items fall on a SOM: by name, or as each unit's commonest value of a label."""
 
-    label: str = parameter(default="item", help='a label, or "item" for the names')
+    label: str = parameter(
+        default="item", help='the label to show, or "item" for the items\' names'
+    )
 
     def check(self, layout: Layout) -> None:
         super().check(layout)

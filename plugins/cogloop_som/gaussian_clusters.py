@@ -11,10 +11,16 @@ MOST_CELLS = 1 << 28
 class Clusters(Stimulus):
     """Gaussian clusters of equal size, with the label `cluster`, round random centres."""
 
-    clusters: int = parameter(default=3, at_least=1, help="their centres are uniform from 0 to 1")
-    count: int = parameter(default=1024, at_least=1, help="items in all")
-    features: int = parameter(default=10, at_least=1, help="dimensions")
-    spread: float = parameter(default=0.1, at_least=0, help="each feature's sd within a cluster")
+    clusters: int = parameter(
+        default=3,
+        at_least=1,
+        help="the number of clusters, whose centres are drawn uniformly from 0 to 1",
+    )
+    count: int = parameter(default=1024, at_least=1, help="the total number of items")
+    features: int = parameter(default=10, at_least=1, help="the number of features")
+    spread: float = parameter(
+        default=0.1, at_least=0, help="each feature's standard deviation within a cluster"
+    )
 
     def validate(self) -> None:
         if self.clusters > self.count:

@@ -41,8 +41,9 @@ MOST_CELLS_COPIED = 1 << 24
 class SOM(SupervisedLearner):
     """Kohonen's self-organising map, which may also learn a label.
 
-    Units on a lattice compete for each token. The winner and the units round it move towards the
-    token, so that neighbours come to stand for similar things.
+    Units on a grid, the lattice, compete for each item. The winner and the units round it move
+    towards the item, so that neighbours come to stand for similar things. Equation numbers are
+    those of Gorman's thesis.
     """
 
     takes_images = False
@@ -53,60 +54,80 @@ class SOM(SupervisedLearner):
     input_range = InputRange(-1e25, 1e25, transform="standardise")
     attends_to = ("cue", "gains", "barred")
 
-    rows: int = parameter(default=10, at_least=1, at_most=1000, help="rows of units")
-    cols: int = parameter(default=10, at_least=1, at_most=1000, help="units in a row")
-    lattice: Literal["rect", "hex"] = parameter(default="rect", help="4 neighbours a unit, or 6")
+    rows: int = parameter(default=10, at_least=1, at_most=1000, help="the number of rows of units")
+    cols: int = parameter(default=10, at_least=1, at_most=1000, help="the number of units in a row")
+    lattice: Literal["rect", "hex"] = parameter(
+        default="rect", help="whether units are squares with 4 neighbours, or hexagons with 6"
+    )
     toroidal: bool = parameter(default=False, help="whether opposite edges are joined")
     training: Literal["batch", "online"] = parameter(
-        default="batch", help="one update an epoch (5.5), or one a trial (5.2)"
+        default="batch",
+        help="whether weights change once an epoch (equation 5.5), or on every trial (5.2)",
     )
     init: Start = parameter(
         default="pca",
-        help="weights start in the principal plane, as items, or within each feature's range",
+        help="whether the first weights are spread over the items' first two principal "
+        "components, are copies of random items, or are random within each feature's range",
     )
-    neighbourhood: Shape = parameter(default="gaussian", help="the shape of a winner's pull")
+    neighbourhood: Shape = parameter(
+        default="gaussian", help="how learning falls off with distance from the winner"
+    )
     schedule: Course = parameter(
-        default="geometric", help="how radius and rate fall; toolbox is SOM Toolbox's two parts"
+        default="geometric",
+        help="how the neighbourhood's radius and the learning rate fall during training; toolbox "
+        "is the two-stage schedule of SOM Toolbox",
     )
     sigma_start: float | None = parameter(
-        default=None, at_least=0.001, help="the first radius; left out, the longer side over 4"
+        default=None,
+        at_least=0.001,
+        help="the neighbourhood's first radius; by default, a quarter of the longer side",
     )
     sigma_end: float | None = parameter(
         default=None,
         at_least=0.001,
         fit=(0.1, 3),
-        help="the last radius; left out, 0.6, or 1 for toolbox",
+        help="the neighbourhood's last radius; by default 0.6, or 1 with the toolbox schedule",
     )
-    rate_start: float = parameter(default=0.5, above=0, at_most=1, help="online: the first rate")
-    rate_end: float = parameter(default=0.05, above=0, at_most=1, help="online: the last rate")
+    rate_start: float = parameter(
+        default=0.5, above=0, at_most=1, help="the first learning rate, in online training"
+    )
+    rate_end: float = parameter(
+        default=0.05, above=0, at_most=1, help="the last learning rate, in online training"
+    )
     distance: Literal["euclidean", "cosine", "minkowski"] = parameter(
-        default="euclidean", help="between tokens and weights"
+        default="euclidean", help="how an item is compared with a unit's weights"
     )
     order: float | None = parameter(
-        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; left out, 1"
+        default=None,
+        at_least=0.05,
+        at_most=10,
+        help="the exponent of the Minkowski distance; by default 1, the city-block distance",
     )
     gains: tuple[float, ...] | dict[str, float] = parameter(
         default=(),
         at_least=0,
         at_most=1e12,
-        help="how much each feature counts in the distance, in order or by name; left out, 1",
+        help="how much each feature counts in the distance, in order or by name; by default 1",
     )
     eta: float = parameter(
         default=0.0,
         at_least=0,
         at_most=1e12,
-        help="how much the target counts in it while learning (5.12)",
+        help="how much the target label counts in the distance during learning (equation 5.12)",
     )
     activity: Activity = parameter(
-        default=DistanceActivity(), help='the distributed response: "distance" or "lattice"'
+        default=DistanceActivity(),
+        help='how the response `activity` is worked out: "distance" or "lattice"',
     )
     max_winners: int = parameter(
-        default=3, at_least=1, help="the most answers that an inhibition draws from a token"
+        default=3, at_least=1, help="the most answers that it gives to one item under an inhibition"
     )
     learn_from: Literal["first", "all"] = parameter(
-        default="first", help="which of those answers move towards the token"
+        default="first", help="whether only the first of those winners learns, or all of them"
     )
-    engine: Engine = parameter(default=CPU(), help='where it runs: "cpu" or "tensorflow"')
+    engine: Engine = parameter(
+        default=CPU(), help='what does the arithmetic: "cpu" or "tensorflow"'
+    )
 
     def validate(self) -> None:
         if self.toroidal and self.lattice == "hex" and self.rows % 2:
@@ -137,7 +158,9 @@ class SOM(SupervisedLearner):
         if self.gains and len(self.gains) != features:
             raise InputError(f"{features} features need as many gains, not {len(self.gains)}")
         if self.eta and self.target is None:
-            raise InputError("eta weighs a label, so it needs a target")
+            raise InputError(
+                "eta weighs a label, so it needs a target; set target, or leave eta at 0"
+            )
         self.grid.check_weights(features)
 
     def check_learning(self, items: Items) -> None:
@@ -167,13 +190,15 @@ class SOM(SupervisedLearner):
         )
 
     def declare_state(self) -> Variables:
-        labels = {"label_weights": Variable("unit", "target", help="each unit's weight a class")}
+        labels = {
+            "label_weights": Variable("unit", "target", help="each unit's weight for each class")
+        }
         return {
             "weights": Variable("unit", "feature", help="each unit's prototype"),
             **(labels if self.target else {}),
             "hits": Variable("unit", help="competitions won in the latest epoch"),
-            "map_x": Variable("unit", help="place along the rows", coordinate=True),
-            "map_y": Variable("unit", help="place across the rows", coordinate=True),
+            "map_x": Variable("unit", help="the unit's x on the lattice", coordinate=True),
+            "map_y": Variable("unit", help="the unit's y on the lattice", coordinate=True),
         }
 
     def declare_responses(self) -> Variables:

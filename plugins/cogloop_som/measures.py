@@ -50,7 +50,11 @@ def map_of(model: Model) -> Map:
 
 @component
 class Errors(Probe):
-    """A SOM's quantisation error and topographic error."""
+    """How closely a SOM fits the items (quantisation error), and how folded it is (topographic).
+
+    The first is an item's mean distance from its winner. The second is the share of items whose
+    two nearest units are not adjacent.
+    """
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         as_som(learner)
@@ -62,12 +66,12 @@ class Errors(Probe):
 
 @component
 class Survey(Probe):
-    """All that a SOM's figures draw: its weights, U-matrix and errors, and where items fall."""
+    """Records what a SOM's figures draw: its weights, U-matrix, errors and each item's winner."""
 
     clusters: int | None = parameter(
         default=None,
         at_least=1,
-        help="also groups the units into so many clusters, by Ward's method",
+        help="if given, the units are grouped into this many clusters by Ward's method",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -79,7 +83,7 @@ class Survey(Probe):
             "winner": Variable("item", help="the nearest unit, or -1 for an item with no values"),
             "u_matrix": Variable("unit", help="mean distance from the adjacent units' weights"),
             "valleys": Variable(help="connected areas in which the U-matrix is below its mean"),
-            "sides": Variable("unit", help="of its cell: 4 or 6", coordinate=True),
+            "sides": Variable("unit", help="the unit has 4 sides, or 6", coordinate=True),
             **ERRORS,
             **(CLUSTERS if self.clusters else {}),
         }

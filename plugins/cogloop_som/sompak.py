@@ -66,7 +66,10 @@ class Contents(NamedTuple):
 
 @component
 class SomPak(Stimulus):
-    """A SOM_PAK data file. The words after a vector become the labels `label`, `label_2`, ..."""
+    """Your own items, from a data file in the format of Kohonen's program SOM_PAK.
+
+    The words after each vector become the labels `label`, `label_2` and so on.
+    """
 
     random = False
 
@@ -199,7 +202,7 @@ def _vector(words: list[str], features: int, line: int) -> Array:
         raise InputError(f"line {line} has {len(words)} values, not {features}")
     for word in words[features:]:
         if word.startswith(("weight=", "fixed=")):
-            raise InputError(f"line {line} has {word}, but all items are taught alike")
+            raise InputError(f"line {line} has {word}, which is not supported; remove it")
     try:
         return np.array([math.nan if word == "x" else float(word) for word in words[:features]])
     except ValueError as error:

@@ -52,7 +52,7 @@ class TensorFlow(CPU):
     memory: float = parameter(
         default=2.0,
         at_least=0,
-        help="gigabytes of tokens kept on the device; the rest are sent again in each epoch",
+        help="how many gigabytes of items stay on the GPU; the rest are sent in each epoch",
     )
 
     def check(self) -> None:

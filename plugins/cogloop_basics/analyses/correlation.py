@@ -44,17 +44,20 @@ if TYPE_CHECKING:
 class Correlation(Analysis):
     """Spearman's correlation over items between a value and a numeric label, class by class.
 
-    Seeds share their items, so they are not new evidence. The test is therefore of the mean over
-    seeds, and each shuffle of the label serves them all.
+    All seeds have the same items, so more seeds are not more evidence about the items. The value is
+    therefore averaged over seeds before it is tested, by shuffling the label.
     """
 
     value: str = parameter(help='a value of each item, as "GROUP/VARIABLE"')
-    label: str = parameter(help="the label that rates the items")
-    by: str = parameter(help="the label whose classes are taken one at a time")
+    label: str = parameter(help="a label with a number for each item, such as its rated typicality")
+    by: str = parameter(help="a label whose classes each get a correlation of their own")
     permutations: int = parameter(
-        default=9999, at_least=1, at_most=10**6, help="shuffles of the label within each class"
+        default=9999,
+        at_least=1,
+        at_most=10**6,
+        help="how many times the label is shuffled within each class, for the p-value",
     )
-    seed: int = parameter(default=0, at_least=0, help="of the shuffles")
+    seed: int = parameter(default=0, at_least=0, help="the seed of those shuffles")
 
     def declare(self, layout: Layout) -> Variables:
         dims = _check_items(layout, self.value, self.label, self.by)
@@ -116,9 +119,11 @@ class Scatter(MeansFigure):
     """A value's mean for each item against a numeric label, naming the highest and lowest."""
 
     value: str = parameter(help='a value of each item, as "GROUP/VARIABLE"')
-    label: str = parameter(help="the label that rates the items")
-    by: str = parameter(help="the label whose classes get a column each")
-    rows: str | None = parameter(default=None, help="a dimension whose labels get a row each")
+    label: str = parameter(help="a label with a number for each item, such as its rated typicality")
+    by: str = parameter(help="a label whose classes each get a column of panels")
+    rows: str | None = parameter(
+        default=None, help="a dimension whose values each get a row of panels"
+    )
 
     def check(self, layout: Layout) -> None:
         dims = _check_items(layout, self.value, self.label, self.by)

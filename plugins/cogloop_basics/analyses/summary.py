@@ -36,7 +36,9 @@ class Summary(Analysis):
     """A value's mean, median, spread and Student's confidence interval over seeds."""
 
     value: str = parameter(help='what to summarise, as "GROUP/VARIABLE"')
-    confidence: float = parameter(default=0.95, above=0, at_most=0.9999, help="of the interval")
+    confidence: float = parameter(
+        default=0.95, above=0, at_most=0.9999, help="the confidence level of the interval"
+    )
 
     def declare(self, layout: Layout) -> Variables:
         dims = find(layout, self.value).dims
@@ -46,7 +48,9 @@ class Summary(Analysis):
         group = layout[split_value(self.value)[0]]
         labels = {name: each for name, each in group.items() if each.coordinate}
         if clash := STATISTICS.keys() & labels.keys():
-            raise InputError(f"has a result named {min(clash)}, and so is a label; rename that")
+            raise InputError(
+                f"has a result named {min(clash)}, which is also a label; rename the label"
+            )
         return labels | {name: Variable(*kept, help=text) for name, text in STATISTICS.items()}
 
     def analyse(self, trace: xr.DataTree) -> xr.Dataset:

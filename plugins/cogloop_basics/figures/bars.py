@@ -40,7 +40,7 @@ class Bars(MeansFigure):
     """A value's mean over seeds, with its 95% confidence interval, by condition and label."""
 
     value: str = parameter(help='what to draw, as "GROUP/VARIABLE"')
-    by: str = parameter(help="the coordinate whose values get a bar each")
+    by: str = parameter(help="a label or dimension whose values each get a bar")
 
     def check(self, layout: Layout) -> None:
         self.check_value(layout, self.value)

@@ -23,7 +23,9 @@ class Curves(MeansFigure):
     Where runs stop early, a curve ends once more than half of them have.
     """
 
-    values: tuple[str, ...] = parameter(help='a panel for each "GROUP/VARIABLE"')
+    values: tuple[str, ...] = parameter(
+        help='what to draw, as a list of "GROUP/VARIABLE"; each gets a panel'
+    )
 
     def check(self, layout: Layout) -> None:
         if not self.values:

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 class Dots(MeansFigure):
     """A dot for each seed in each condition. Unlike bars, it shows small differences far from 0."""
 
-    values: tuple[str, ...] = parameter(help='a colour for each "GROUP/VARIABLE"')
+    values: tuple[str, ...] = parameter(
+        help='what to draw, as a list of "GROUP/VARIABLE"; each gets a colour'
+    )
 
     def check(self, layout: Layout) -> None:
         with located("values"):

@@ -27,9 +27,10 @@ class HeatMap(MeansFigure):
     value: str = parameter(help='what to draw, as "GROUP/VARIABLE"')
     x: str = parameter(help="the dimension across each panel")
     y: str = parameter(help="the dimension down each panel")
-    by: str | None = parameter(default=None, help="a dimension whose labels get a panel each")
+    by: str | None = parameter(default=None, help="a dimension whose values each get a panel")
     limits: tuple[float, ...] = parameter(
-        default=(), help="the lowest and highest value of the scale; left out, the extremes"
+        default=(),
+        help="the two ends of the colour scale; by default, the lowest and highest value",
     )
 
     def validate(self) -> None:

@@ -72,9 +72,11 @@ def drawn_conditions(trace: xr.DataTree) -> tuple[dict[str, dict[str, object]], 
 class MeansFigure(Figure):
     """A figure of means over seeds and items. Any other dimension is drawn label by label."""
 
-    where: Where = parameter(default={}, help="coordinates that select what is drawn")
+    where: Where = parameter(default={}, help="the conditions, epochs or labels to draw")
     pool: tuple[str, ...] = parameter(
-        default=(), help="dimensions to average over, besides seeds and items"
+        default=(),
+        help="dimensions to average over, besides seeds, participants and items; any other is "
+        "drawn apart",
     )
 
     def check_value(self, layout: Layout, value: str) -> None:

@@ -44,27 +44,31 @@ class _ImageSet(Stimulus):
     random = False
 
     classes: tuple[int | str, ...] = parameter(
-        default=(), help="the classes to keep; left out, all"
+        default=(), help="the classes to keep; by default, all are kept"
     )
     validation: int | None = parameter(
         default=None,
         at_least=1,
-        help="the last so many training images stand in for the test part, to choose settings on",
+        help="this many images from the end of the training part replace the test part, so that "
+        "you can choose settings without seeing the test images",
     )
     train_per_class: int | None = parameter(
-        default=None, at_least=1, help="keep only the first so many training images of each class"
+        default=None,
+        at_least=1,
+        help="how many training images of each class to keep, from the first",
     )
     test_per_class: int | None = parameter(
-        default=None, at_least=1, help="keep only the first so many test images of each class"
+        default=None, at_least=1, help="how many test images of each class to keep, from the first"
     )
     size: tuple[int, ...] = parameter(
         default=(),
         at_least=1,
-        help="height and width, or one number for both; left out, the commonest size",
+        help="the height and width to resize to, or one number for both; by default, the "
+        "commonest size",
     )
     grey: bool = parameter(default=False, help="whether colour images are turned grey")
     background: float = parameter(
-        default=1.0, at_least=0, at_most=1, help="the grey that shows through transparency"
+        default=1.0, at_least=0, at_most=1, help="the grey level that replaces transparent pixels"
     )
 
     def validate(self) -> None:
@@ -160,15 +164,15 @@ class Images(_ImageSet):
     )
     data_set: str | None = parameter(
         default=None,
-        help="read if `path` is left out: the name of a folder with your own copy of a data set, "
-        "inside the folder that COGLOOP_DATA names or else the user's cache",
+        help="if there is no `path`, the name of a folder with your own copy of a data set; it is "
+        "looked for in the folder that COGLOOP_DATA names, or else in your user cache",
     )
     test_share: float | None = parameter(
         default=None,
         above=0,
         at_most=0.5,
-        help="if the images have no test part and `hold_out` is left out, this share of each "
-        "class is drawn to be one",
+        help="the share of each class to draw as a test part, if the images have none and "
+        "`hold_out` is not set",
     )
     novel_classes: bool = parameter(
         default=False, help="whether the test part may have classes that the training part lacks"

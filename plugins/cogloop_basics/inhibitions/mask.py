@@ -5,7 +5,7 @@ from cogloop import Array, Arrays, CompiledInhibition, Episode, component, param
 
 @component
 class Mask(CompiledInhibition):
-    """Lets each feature count in the next competition as far as the answer got it wrong."""
+    """Makes each feature count in the next competition as much as the last answer got it wrong."""
 
     acts_on = ("gains",)
 
@@ -13,10 +13,13 @@ class Mask(CompiledInhibition):
         default=1.0,
         at_least=0,
         at_most=100,
-        help="sharpens the mask; at 0 there is none, and the winner is only barred",
+        help="higher values favour the worst-matched features more; at 0 all count alike, and the "
+        "last winner is only barred from winning again",
     )
     threshold: float = parameter(
-        default=0.5, above=0, help="the episode ends unless some feature differs by this much"
+        default=0.5,
+        above=0,
+        help="the learner answers again only if some feature differs by this much",
     )
 
     def settings(self, memory: Arrays) -> tuple[float, ...]:

@@ -7,15 +7,20 @@ from cogloop import Array, Arrays, CompiledInhibition, Episode, component, param
 
 @component
 class Subtract(CompiledInhibition):
-    """Takes the answer's prototype from the token, and attends to what is left."""
+    """Subtracts the winner's prototype from the item, so that the next answer is about the rest."""
 
-    gain: float = parameter(default=1.0, at_least=0, help="how much of the prototype is taken")
-    clip: bool = parameter(default=True, help="whether the residual is clipped at zero")
+    gain: float = parameter(default=1.0, at_least=0, help="how much of the prototype is subtracted")
+    clip: bool = parameter(
+        default=True, help="whether negative values in what is left, the residual, become 0"
+    )
     threshold: float = parameter(
-        default=0.5, at_least=0, help="the episode ends unless some feature keeps this much"
+        default=0.5,
+        at_least=0,
+        help="the learner answers again only if some feature of the residual reaches this",
     )
     cue: Literal["residual", "token"] = parameter(
-        default="residual", help="what the next competition sees"
+        default="residual",
+        help='whether units next compete for the residual, or for the whole item ("token")',
     )
 
     def settings(self, memory: Arrays) -> tuple[float, ...]:

@@ -29,10 +29,12 @@ from cogloop_basics.probes.recording import pick
 @component
 class _OfChoices(ScheduledObserver):
     variable: str = parameter(
-        default="strengths", help="the learner's output that holds a strength for each option"
+        default="strengths", help="the response that holds the learner's evidence for each option"
     )
     rule: Choice | None = parameter(
-        default=None, help="how strengths become probabilities; left out, the scenario's [choice]"
+        default=None,
+        help="the choice rule that turns that evidence into probabilities; by default, the "
+        "scenario's [choice]",
     )
 
     def options(self, learner: Learner) -> str:
@@ -54,7 +56,9 @@ class Choices(_OfChoices, Probe):
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         return {
-            "probability": Variable("item", self.options(learner), help="of each choice"),
+            "probability": Variable(
+                "item", self.options(learner), help="the probability of each choice"
+            ),
             "choice": Variable("item", help="an option drawn with those probabilities"),
         }
 
@@ -75,7 +79,9 @@ class ErrorRate(_OfChoices):
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         if self.options(learner) != "target" or not learner.taught_label:
-            raise InputError("must lie over the classes of the learner's target", "variable")
+            raise InputError(
+                "must have a value for each class, so the learner needs a target", "variable"
+            )
         return {"error": Variable(help="mean probability of a wrong choice")}
 
     def follows(self) -> tuple[str, ...]:

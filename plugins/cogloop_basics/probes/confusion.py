@@ -40,16 +40,19 @@ MOST_CLASSES_WRITTEN = 30
 
 @component
 class Confusion(Probe):
-    """Counts each class's items by the class predicted: of the test part, or all if it has none.
+    """Counts how often the items of each class are predicted to be of each class.
 
-    Items with a blank label are left out. A class that the learner is not taught is an error.
+    It uses the test part, or all items if none is held out. Items with a blank label are left out.
+    A class that the learner is not taught is an error.
     """
 
     usual_part = "test"
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         if learner.taught_label is None:
-            raise InputError("needs a learner that is taught a target")
+            raise InputError(
+                "needs a learner that is taught a target; set learner.target to a label"
+            )
         labelled(items, learner.taught_label)
         labels = {dim: Variable(dim, coordinate=True) for dim in DIMS}
         return {"confusion": Variable(*DIMS, help="the number of items"), **labels}
@@ -72,8 +75,10 @@ class Confusion(Probe):
 class ConfusionMatrix(Figure):
     """The counts of a `confusion` probe, summed over seeds. Errors are shaded."""
 
-    probe: str = parameter(default="confusion", help="the confusion probe")
-    where: Where = parameter(default={}, help="picks a condition or a sample; left out, the first")
+    probe: str = parameter(default="confusion", help="the name of the `confusion` probe to draw")
+    where: Where = parameter(
+        default={}, help="the condition or epoch to draw; by default, the first"
+    )
 
     def check(self, layout: Layout) -> None:
         with located("probe"):

@@ -21,19 +21,22 @@ from cogloop import (
 
 @component
 class Hierarchy(Probe):
-    """Whether an item's answers are its own prototypes, from the top level down.
+    """Whether a learner's answers to an item go down its categories, such as dog and then pug.
 
-    An answer is a settled state, or a winner's weights. It is a prototype if the same features are
-    on in both. Features that are 0 in every prototype, such as a taxonomy's coins, are left out.
-    Within a tolerance, it must also be nearer to that prototype than to any other, and than to
-    having no feature on.
+    An answer is a settled state, or a winner's weights. It matches a category's prototype if the
+    same features are on in both. Features that are 0 in every prototype, such as a taxonomy's
+    random ones, are left out. With a tolerance, the answer must also be nearer to that prototype
+    than to any other, and than to a pattern with no feature on.
     """
 
     usual_part = "test"
 
-    threshold: float = parameter(default=0.65, help="a feature is on above this")
+    threshold: float = parameter(default=0.65, help="a feature counts as on if it is above this")
     tolerance: float = parameter(
-        default=0.0, at_least=0, at_most=0.49, help="the share of the features that may differ"
+        default=0.0,
+        at_least=0,
+        at_most=0.49,
+        help="the share of features in which an answer may differ from the prototype",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:

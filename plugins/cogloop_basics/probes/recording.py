@@ -31,7 +31,9 @@ def pick(names: str | tuple[str, ...], declared: Variables, what: str) -> dict[s
 class State(Probe):
     """Records what the learner has learned, such as its weights."""
 
-    variable: str | tuple[str, ...] = parameter(default=(), help="which arrays; left out, all")
+    variable: str | tuple[str, ...] = parameter(
+        default=(), help="the arrays to record; by default, all are recorded"
+    )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         state = learner.declare_state()
@@ -48,7 +50,9 @@ class Response(Probe):
     """Presents items without learning, and records the responses."""
 
     variable: str | tuple[str, ...] = parameter(
-        default=(), help="which responses; left out, all but the activity of image layers"
+        default=(),
+        help="the responses to record; by default, the learner's usual ones, which leave out the "
+        "activity of image layers",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -67,7 +71,7 @@ class TrialRecord(Observer):
 
     by_trial = True
 
-    variable: str | tuple[str, ...] = parameter(help="which responses")
+    variable: str | tuple[str, ...] = parameter(help="the responses to record")
 
     def validate(self) -> None:
         if not self.variable:
@@ -86,9 +90,9 @@ class TrialRecord(Observer):
 
 @component
 class MeanResponse(ScheduledObserver):
-    """Records a response's mean over the trials since the last sample: a learning curve."""
+    """Records a response's mean over the trials since it last recorded: a learning curve."""
 
-    variable: str = parameter(help="the response")
+    variable: str = parameter(help="the response to average")
 
     def validate(self) -> None:
         super().validate()

@@ -24,11 +24,14 @@ SIDES = ("adds", "lacks")
 class Residuals(Probe):
     """What each item adds to its winner's prototype, and what it lacks of it.
 
-    The first is what the inhibition leaves of the item. The second is the same operation with the
-    roles swapped. Without an inhibition, they are the whole item and the whole prototype.
+    What an item adds is what the inhibition leaves of it. What it lacks is what the inhibition
+    leaves of the prototype when the two swap roles. Without an inhibition, they are the whole item
+    and the whole prototype.
     """
 
-    by_feature: bool = parameter(default=False, help="whether to record each feature's part too")
+    by_feature: bool = parameter(
+        default=False, help="whether to record each feature's value as well as their sum"
+    )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
         if "winner" not in learner.declare_responses() or not has_prototypes(learner):

@@ -39,10 +39,11 @@ class Accuracy(Probe):
     usual_part = "test"
 
     label: str | None = parameter(
-        default=None, help="the label that holds the right class; left out, the learner's target"
+        default=None, help="the label that holds the right class; by default, the learner's target"
     )
     variable: str = parameter(
-        default="winner", help="the response that picks a unit, if the label is not taught"
+        default="winner",
+        help="the response that gives the winning unit, if the learner is not taught the label",
     )
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -107,7 +108,7 @@ class Agreement(Probe):
     labels, so compare learners by the adjusted Rand index, which allows for chance.
     """
 
-    label: str = parameter(help="the grouping to compare with")
+    label: str = parameter(help="the label to compare the learner's groups with")
     variable: str = parameter(default="winner", help="the response that groups the items")
 
     def declare(self, learner: Learner, items: Items) -> Variables:
@@ -169,4 +170,4 @@ def adjusted_rand(counts: Array) -> float:
 
 def _check_grouping(name: str, learner: Learner) -> None:
     if pick(name, learner.declare_responses(), "response")[name].dims:
-        raise InputError(f"{name} has more than one value an item", "variable")
+        raise InputError(f"{name} has more than one value for each item", "variable")

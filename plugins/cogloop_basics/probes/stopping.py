@@ -12,7 +12,9 @@ class Threshold(StoppingRule):
 
     at_least: float | None = parameter(default=None, help="stop at this value or above")
     at_most: float | None = parameter(default=None, help="stop at this value or below")
-    in_a_row: int = parameter(default=1, at_least=1, help="samples that must meet it")
+    in_a_row: int = parameter(
+        default=1, at_least=1, help="how many successive recordings must meet the criterion"
+    )
 
     def validate(self) -> None:
         if (self.at_least is None) == (self.at_most is None):
@@ -30,9 +32,16 @@ class Threshold(StoppingRule):
 class Habituation(StoppingRule):
     """Stops once a value, such as looking time, has fallen to a share of what it first was."""
 
-    share: float = parameter(default=0.5, above=0, at_most=1, help="of the first samples' mean")
+    share: float = parameter(
+        default=0.5,
+        above=0,
+        at_most=1,
+        help="stop when the latest recordings' mean is this share of the first ones' mean",
+    )
     window: int = parameter(
-        default=3, at_least=1, help="samples averaged, first and last; the two never overlap"
+        default=3,
+        at_least=1,
+        help="how many recordings each of those means takes; the two sets never overlap",
     )
 
     def met(self, history: Sequence[float]) -> bool:

@@ -16,13 +16,21 @@ class DotPatterns(Stimulus):
     place of the original's table of distances.
     """
 
-    categories: int = parameter(default=3, at_least=1, help="prototypes")
-    dots: int = parameter(default=9, at_least=1, help="in each pattern")
-    distortion: float = parameter(
-        default=0.1, at_least=0, help="the noise's standard deviation, as a share of the field"
+    categories: int = parameter(
+        default=3, at_least=1, help="the number of categories, each with a prototype"
     )
-    old: int = parameter(default=4, at_least=1, help="distortions of each prototype to learn")
-    new: int = parameter(default=10, at_least=0, help="distortions of each prototype to test")
+    dots: int = parameter(default=9, at_least=1, help="the number of dots in each pattern")
+    distortion: float = parameter(
+        default=0.1,
+        at_least=0,
+        help="the noise's standard deviation, as a share of the field's width",
+    )
+    old: int = parameter(
+        default=4, at_least=1, help="the number of distortions of each prototype for training"
+    )
+    new: int = parameter(
+        default=10, at_least=0, help="the number of distortions of each prototype for the test"
+    )
 
     def validate(self) -> None:
         if (dots := self.categories * (self.old + self.new + 1) * self.dots) > MOST_DOTS:

@@ -36,7 +36,7 @@ SHA256 = {
 
 @component
 class Leuven(Stimulus):
-    """129 animals, and the share of four people who gave each one each feature.
+    """129 animals. Each feature is the share of four people who said that the animal has it.
 
     From De Deyne et al. (2008). The labels are `category` and `typicality`, people's mean rating
     from 1 to 20. The files are downloaded once, into the folder that COGLOOP_DATA names or else

@@ -61,11 +61,17 @@ class Shapes(Stimulus):
     """
 
     repertoire: Literal["first", "second"] = parameter(
-        default="first", help="which of two sets; they share no shape, colour or texture"
+        default="first",
+        help="which of two sets of shapes to use; they share no shape, colour or texture",
     )
-    count: int = parameter(default=2000, at_least=1, at_most=200_000, help="training images")
+    count: int = parameter(
+        default=2000, at_least=1, at_most=200_000, help="the number of training images"
+    )
     test_per_kind: int = parameter(
-        default=25, at_least=1, at_most=2000, help="test images of each shape, colour and texture"
+        default=25,
+        at_least=1,
+        at_most=2000,
+        help="the number of test images of each combination of shape, colour and texture",
     )
     typicality: float = parameter(
         default=0.8,
@@ -76,7 +82,7 @@ class Shapes(Stimulus):
     withheld: tuple[str, ...] | None = parameter(
         default=None,
         help='pairings of an odd property and a shape, such as "green square", that no training '
-        "image has; left out, three of the first set or four of the second",
+        "image has; by default there are three in the first set and four in the second",
     )
 
     def validate(self) -> None:

@@ -27,7 +27,7 @@ class Shepard(Stimulus):
 
     random = False
 
-    type: int = parameter(default=1, at_least=1, at_most=6, help="the problem, I to VI")
+    type: int = parameter(default=1, at_least=1, at_most=6, help="which of the problems, I to VI")
 
     def generate(self, rng: np.random.Generator) -> Items:
         return Items(

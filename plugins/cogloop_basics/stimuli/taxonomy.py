@@ -15,13 +15,17 @@ MOST_CELLS = 500_000_000
 class Level(Spec):
     """One level of a taxonomy."""
 
-    label: str = parameter(help="the name of the label that it gives each token")
-    branching: int = parameter(default=2, at_least=1, help="categories under each parent")
-    features: int = parameter(default=2, at_least=1, help="features that a category adds")
+    label: str = parameter(help="the name of the label that holds an item's category at this level")
+    branching: int = parameter(
+        default=2, at_least=1, help="the number of categories under each parent"
+    )
+    features: int = parameter(
+        default=2, at_least=1, help="the number of features that each category adds"
+    )
     overlap: int = parameter(
         default=0, at_least=0, help="how many of those it shares with its next sibling"
     )
-    names: tuple[str, ...] = parameter(default=(), help="one for each category of the level")
+    names: tuple[str, ...] = parameter(default=(), help="a name for each category of the level")
 
     def validate(self) -> None:
         if self.overlap >= self.features:
@@ -48,17 +52,23 @@ class Category(NamedTuple):
 
 @component
 class Taxonomy(Stimulus):
-    """Binary tokens of a tree of categories, of any depth and branching.
+    """Items with binary features, from a tree of categories such as species and breeds.
 
-    A token has the features of every category on its path, and some that are coin flips. Each of
-    the `levels` is a table with a label, branching, features, overlap and names. By default they
-    are the dogs and cats of Gorman's thesis (section 3.3.1): 2 species of 9 features, 3 of them
-    shared, with 4 breeds of 2 features each.
+    An item has the features of every category that it belongs to, and some random ones. Each of the
+    `levels` is a table with a label, branching, features, overlap and names. By default they are
+    the dogs and cats of Gorman's thesis (section 3.3.1): 2 species of 9 features, 3 of them shared,
+    with 4 breeds of 2 features each.
     """
 
-    levels: tuple[Level, ...] = parameter(default=DOGS_AND_CATS, help="the levels, from the top")
-    coins: int = parameter(default=5, at_least=0, help="features that are fair coin flips")
-    tokens: int = parameter(default=625, at_least=1, help="tokens of each lowest category")
+    levels: tuple[Level, ...] = parameter(
+        default=DOGS_AND_CATS, help="the levels of the tree, from the top"
+    )
+    coins: int = parameter(
+        default=5, at_least=0, help="the number of random features, each decided by a fair coin"
+    )
+    tokens: int = parameter(
+        default=625, at_least=1, help="the number of items in each category of the lowest level"
+    )
     flip: float = parameter(
         default=0.0, at_least=0, at_most=1, help="the chance that any other feature is flipped"
     )

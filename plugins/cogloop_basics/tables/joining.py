@@ -13,18 +13,20 @@ from cogloop_basics.tables.reshaping import one_for_each
 class JoinedLabel(TableFormat):
     """A label that is looked up by each item's name."""
 
-    path: Path | None = parameter(default=None, help="the file; left out, the table's own")
+    path: Path | None = parameter(
+        default=None, help="the file to look in; by default, the table's own file"
+    )
     item: str | None = parameter(
-        default=None, help="its column of item names; left out, as in the table"
+        default=None, help="that file's column of item names; by default, the same as the table's"
     )
     column: str | None = parameter(
-        default=None, help="its column of values; left out, the one named like the label"
+        default=None, help="that file's column of values; by default, the one with the label's name"
     )
     several: Literal["first"] | None = parameter(
-        default=None, help="needed only if an item has several values"
+        default=None, help="which value to take, if an item has several"
     )
     unlisted: Literal["blank"] | None = parameter(
-        default=None, help="needed only if another file does not list every item"
+        default=None, help="what the label becomes for items that the file does not list"
     )
 
     def look_up(

@@ -45,23 +45,29 @@ class TableFormat(Spec):
     """How a text file or a workbook is to be read, where it leaves that in doubt."""
 
     header: bool | None = parameter(
-        default=None, help="whether a row names the columns; needed only if it could be an item"
+        default=None,
+        help="whether the first row names the columns; needed only if it could be an item",
     )
     separator: Literal[",", ";", "\t", "|", " "] | None = parameter(
-        default=None, help="left out, it is detected"
+        default=None, help="the character between cells; by default it is detected"
     )
-    decimal: Literal[".", ","] | None = parameter(default=None, help="left out, it is detected")
-    encoding: str = parameter(default="utf-8-sig", help="of a text file")
+    decimal: Literal[".", ","] | None = parameter(
+        default=None, help="the decimal mark; by default it is detected"
+    )
+    encoding: str = parameter(default="utf-8-sig", help='a text file\'s encoding, such as "cp1252"')
     quotes: bool | None = parameter(
-        default=None, help='whether " encloses cells; needed only if one seems to swallow rows'
+        default=None,
+        help='whether " encloses cells; needed only if a quoted cell seems to span rows',
     )
     label_case: Literal["keep", "lower"] | None = parameter(
-        default=None, help="needed only if values of a label differ in letter case alone"
+        default=None,
+        help="whether to keep or merge values of a label that differ only in letter case",
     )
     totals: Literal["keep", "drop"] | None = parameter(
-        default=None, help="needed only if the last rows, or some columns, sum up the others"
+        default=None,
+        help="what to do with last rows, or columns, that hold totals or means of the others",
     )
-    sheet: str | None = parameter(default=None, help="of a workbook with several")
+    sheet: str | None = parameter(default=None, help="the sheet to read, if a workbook has several")
     rows: Where = parameter(
         default={}, help="keep only the rows with these values in these columns"
     )

@@ -36,36 +36,48 @@ class Table(TableFormat, Stimulus):
 
     path: Path = parameter(help="the file, relative to the scenario")
     item: str | None = parameter(
-        default=None, help="the column of item names; left out, an unnamed first column, if any"
+        default=None,
+        help="the column of item names; by default, the first column if it has no name",
     )
-    labels: tuple[str, ...] = parameter(default=(), help="columns that are coordinates")
+    labels: tuple[str, ...] = parameter(
+        default=(),
+        help="columns that describe the items but are not features, such as their category",
+    )
     joined_labels: dict[str, JoinedLabel] = parameter(
         default={}, help="labels looked up by item name, in another file or in rows of this one"
     )
     features: tuple[str, ...] = parameter(default=(), help="take only these columns as features")
     ignore: tuple[str, ...] = parameter(default=(), help="columns to leave out")
     features_from: str | None = parameter(
-        default=None, help="in a long table, with a row for each item and feature: their column"
+        default=None, help="in a long table: the column that names each row's feature"
     )
     values_from: str | None = parameter(
-        default=None, help="in a long table: the column of values; left out, each row stands for 1"
+        default=None,
+        help="in a long table: the column of values; without it, each row stands for a 1",
     )
     combine: Combine | None = parameter(
-        default=None, help="needed only if a long table has several rows for an item and feature"
+        default=None, help="in a long table: how to combine several rows for one item and feature"
     )
     symmetric: bool = parameter(
         default=False,
-        help="items by items, where an empty cell is as across the diagonal, or 0 on it",
+        help="whether the table is items by items, so that an empty cell takes the value across "
+        "the diagonal, or 0 on it",
     )
-    variable: str | None = parameter(default=None, help="of a netCDF or MATLAB file with several")
+    variable: str | None = parameter(
+        default=None, help="the variable to read, if a netCDF or MATLAB file has several"
+    )
     missing: Literal["refuse", "drop", "keep"] = parameter(
-        default="refuse", help="what becomes of an item with a missing value; a kept gap is NaN"
+        default="refuse",
+        help="what to do with an item that has a missing value; if it is kept, the value is NaN",
     )
     repeated_names: Literal["refuse", "keep"] = parameter(
-        default="refuse", help='if they are kept, a second "bat" is named "bat (2)"'
+        default="refuse",
+        help='what to do if items share a name; if they are kept, a second "bat" is named "bat '
+        '(2)"',
     )
     numbering: Literal["keep", "drop"] | None = parameter(
-        default=None, help="needed only if a column seems to number the items, as an ID does"
+        default=None,
+        help="what to do with a column that seems only to number the items, as an ID does",
     )
 
     def validate(self) -> None:

@@ -51,7 +51,7 @@ class TrialTable(TableFormat, TrialSource):
         default=(), help="columns that name what was present; each name becomes a feature of 0 or 1"
     )
     cue_separator: str | None = parameter(
-        default=None, help='between several cues in one cell; "" makes each letter a cue'
+        default=None, help='what separates several cues in one cell; "" makes each letter a cue'
     )
     item: str | None = parameter(
         default=None, help="a column that names the items of the [stimulus]"
@@ -60,13 +60,14 @@ class TrialTable(TableFormat, TrialSource):
         default=None, help="the column that says whose trial it is; each has a learner of their own"
     )
     restart: tuple[str, ...] = parameter(
-        default=(), help="a fresh learner also begins when one of these columns changes"
+        default=(), help="columns, such as the problem, whose change starts a fresh learner"
     )
     feedback: str | None = parameter(
         default=None, help="the column of the right class; a blank cell is a trial without feedback"
     )
     response: str | None = parameter(
-        default=None, help="the column of responses; a blank one is shown but not scored"
+        default=None,
+        help="the column of responses; a trial with a blank one is shown but not scored",
     )
     no_response: tuple[int | str, ...] = parameter(
         default=(), help="further values that stand for no response"

@@ -13,8 +13,10 @@ class SingleOut(Transform):
     Sweeping `number` counterbalances an experiment, whatever a table calls its categories.
     """
 
-    label: str = parameter(help="the label")
-    number: int = parameter(default=1, at_least=1, help="which value, in sorted order")
+    label: str = parameter(help="the label, such as the category")
+    number: int = parameter(
+        default=1, at_least=1, help="which of its values is familiar, counted in sorted order"
+    )
 
     def fit(self, training: Items) -> Arrays:
         # Sorted, since a random test part could change which value appears first.

@@ -24,7 +24,10 @@ class MinMax(Transform):
 
     low: float = parameter(default=0.0, help="what the smallest value becomes")
     high: float = parameter(default=1.0, help="what the largest value becomes")
-    per_feature: bool = parameter(default=True, help="false scales all features together")
+    per_feature: bool = parameter(
+        default=True,
+        help="whether each feature is scaled by its own range, or all by their joint range",
+    )
 
     def validate(self) -> None:
         if self.low >= self.high:
@@ -118,9 +121,10 @@ class Binarise(Transform):
     """Makes each value 1 if it reaches a threshold, and 0 (or -1) if not."""
 
     threshold: float | Literal["middle"] = parameter(
-        default=0.5, help="the least value that becomes 1; middle is that of the values' range"
+        default=0.5,
+        help='the least value that becomes 1; "middle" is halfway through the values\' range',
     )
-    off: float = parameter(default=0.0, help="what the others become")
+    off: float = parameter(default=0.0, help="what values below the threshold become")
 
     def fit(self, training: Items) -> Arrays:
         threshold = sum(training.span) / 2 if self.threshold == "middle" else self.threshold

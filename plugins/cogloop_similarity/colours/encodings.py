@@ -14,7 +14,9 @@ TOP = 2**BITS - 1
 @component
 class _BandEncoding(Transform):
     full_scale: float = parameter(
-        default=1.0, above=0, help="the value for total reflectance, such as 100 for percentages"
+        default=1.0,
+        above=0,
+        help="the value that stands for total reflectance, such as 100 for percentages",
     )
 
     @abstractmethod
@@ -41,7 +43,7 @@ class _BandEncoding(Transform):
 
 @component
 class BinaryEncoding(_BandEncoding):
-    """Eight units a band: the bits of its level from 0 to 255, the highest first."""
+    """Codes each wavelength's level (0 to 255) in a spectrum as 8 bits, the highest first."""
 
     def encode(self, levels: Array) -> dict[str, Array]:
         return {f" bit {bit}": levels >> bit & 1 for bit in reversed(range(BITS))}
@@ -49,7 +51,7 @@ class BinaryEncoding(_BandEncoding):
 
 @component
 class RealEncoding(_BandEncoding):
-    """One unit a band: its level from 0 to 255, over 255."""
+    """Codes each wavelength's level (0 to 255) in a spectrum as one unit from 0 to 1."""
 
     def encode(self, levels: Array) -> dict[str, Array]:
         return {"": levels / TOP}
@@ -57,10 +59,14 @@ class RealEncoding(_BandEncoding):
 
 @component
 class GaussianEncoding(_BandEncoding):
-    """Several units a band, each tuned to a level; their centres lie evenly from 0 to 255."""
+    """Codes each wavelength's level (0 to 255) by several units, tuned to evenly spaced levels."""
 
-    units: int = parameter(default=5, at_least=2, at_most=TOP + 1, help="for each band")
-    width: float = parameter(default=32.0, above=0, help="each unit's standard deviation")
+    units: int = parameter(
+        default=5, at_least=2, at_most=TOP + 1, help="the number of units for each wavelength"
+    )
+    width: float = parameter(
+        default=32.0, above=0, help="the standard deviation of each unit's tuning curve, in levels"
+    )
 
     def encode(self, levels: Array) -> dict[str, Array]:
         return {
@@ -71,10 +77,13 @@ class GaussianEncoding(_BandEncoding):
 
 @component
 class SequentialEncoding(Transform):
-    """Ignores the spectrum: the decimal digits of an item's number, from 1, each over 10."""
+    """Replaces an item's features with the digits of its number (from 1), each divided by 10."""
 
     digits: int | None = parameter(
-        default=None, at_least=1, at_most=18, help="left out, as many as the last item needs"
+        default=None,
+        at_least=1,
+        at_most=18,
+        help="the number of digits; by default, as many as the last item needs",
     )
 
     def apply(self, items: Items, training: Items) -> Items:

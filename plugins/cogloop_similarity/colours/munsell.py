@@ -18,7 +18,7 @@ SHORTEST, LONGEST = 380, 800
 
 @component
 class Munsell(Stimulus):
-    """Spectra of Munsell colour chips: by default, the 640 by 12 of Laakso and Cottrell.
+    """Spectra of Munsell colour chips: by default, Laakso and Cottrell's 640 at 12 wavelengths.
 
     Values are reflectances from 0 to 1. The labels are `hue`, `hue_step`, `lightness` (Munsell's
     value) and `chroma`. It needs the extra `munsell`.
@@ -30,12 +30,16 @@ class Munsell(Stimulus):
         default=("R", "Y", "G", "B", "P"), help="the hue families to keep, of Munsell's ten"
     )
     wavelengths: tuple[int, ...] = parameter(
-        default=tuple(range(400, 700, 25)), at_least=SHORTEST, at_most=LONGEST, help="in nm"
+        default=tuple(range(400, 700, 25)),
+        at_least=SHORTEST,
+        at_most=LONGEST,
+        help="the wavelengths to keep, in nanometres",
     )
     test_every: int = parameter(
         default=6,
         at_least=0,
-        help="every such chip is a test chip, unless hold_out is set; 0: none",
+        help="one chip in this many is held out for testing, unless `hold_out` is set; 0 holds "
+        "out none",
     )
 
     def validate(self) -> None:

@@ -41,8 +41,8 @@ CORRECTIONS = {"holm": "Holm's correction", "fdr": "false discovery rate", "none
 class ModelBars(Figure):
     """Each model's mean correlation with the subjects, with the noise ceiling and the tests."""
 
-    analysis: str = parameter(help="the name of an analysis of the kind evaluate")
-    level: float = parameter(default=0.05, above=0, at_most=1, help="the largest significant p")
+    analysis: str = parameter(help="the name of the `evaluate` analysis to draw")
+    level: float = parameter(default=0.05, above=0, at_most=1, help="the significance level")
 
     def check(self, layout: Layout) -> None:
         with located("analysis"):

@@ -40,10 +40,16 @@ NEGATIVE, UNTESTED = COLOURS[-1], "0.6"
 class Hinton(Figure):
     """Mean similarity between conditions, as the area of a box."""
 
-    analysis: str = parameter(help="the name of a similarity analysis")
-    where: Where = parameter(default={}, help="the rows (<dim>_a) and columns (<dim>_b) to keep")
-    level: float = parameter(default=0.05, above=0, at_most=1, help="a mean p below it fills a box")
-    rows: str = parameter(default="", help="the title of the rows; left out, their dimensions")
+    analysis: str = parameter(help="the name of the `similarity` analysis to draw")
+    where: Where = parameter(
+        default={}, help="the rows (dimensions that end in _a) and columns (in _b) to keep"
+    )
+    level: float = parameter(
+        default=0.05, above=0, at_most=1, help="a box is filled if its mean p-value is below this"
+    )
+    rows: str = parameter(
+        default="", help="the title of the rows; by default, the names of their dimensions"
+    )
     columns: str = parameter(default="", help="the title of the columns")
 
     def check(self, layout: Layout) -> None:

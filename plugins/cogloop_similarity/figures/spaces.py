@@ -40,11 +40,16 @@ MARKERS = "os^DvP"
 
 @component
 class _GeometryFigure(Figure):
-    value: str = parameter(help='what a distances or response probe records, as "GROUP/VARIABLE"')
+    value: str = parameter(
+        help='a recording of a `distances` or `response` probe, as "GROUP/VARIABLE"'
+    )
     label: str | None = parameter(default=None, help="the label that groups the items")
-    distance: Distance = parameter(default="euclidean", help="for a value that is not distances")
+    distance: Distance = parameter(
+        default="euclidean", help="how to measure distances, if the recording holds responses"
+    )
     where: Where = parameter(
-        default={}, help="the panels; left out, each condition's first seed and last sample"
+        default={},
+        help="the runs to draw; by default, the last recording of each condition's first seed",
     )
 
     @abstractmethod
@@ -133,7 +138,9 @@ class MDS(_GeometryFigure):
 
     colours: dict[str, str] = parameter(default={}, help="a colour for each value of the label")
     names: bool | None = parameter(
-        default=None, help="whether to write the items' names; left out, unless they are numbers"
+        default=None,
+        help="whether to write the items' names; by default they are written unless they are "
+        "numbers",
     )
 
     def _grid(self, count: int, names: Array) -> tuple[matplotlib.figure.Figure, list[Axes]]:

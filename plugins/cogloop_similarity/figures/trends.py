@@ -31,7 +31,9 @@ class Trend(Figure):
     """Values along a swept dimension: the mean over seeds, in a band of one standard deviation."""
 
     values: dict[str, str] = parameter(help='each line\'s title and its "GROUP/VARIABLE"')
-    along: str = parameter(help="the dimension on the x axis; any other makes more lines")
+    along: str = parameter(
+        help="the dimension on the x axis; each value of any other gets a line of its own"
+    )
     where: Where = parameter(default={}, help="the conditions to keep")
     quantity: str = parameter(default="", help="the title of the y axis")
     limits: tuple[float, ...] = parameter(default=(), help="the two ends of the y axis")

@@ -35,19 +35,26 @@ if TYPE_CHECKING:
 class Evaluate(Analysis, Evaluation):
     """How well each condition's distances predict those of a group of subjects.
 
-    Each condition of the sweep is a model. It is scored against each subject, set beside the noise
-    ceiling, and tested against zero, that ceiling and the other models. The tests are of its mean
-    over the seeds.
+    Each condition of the sweep is a model, whose distances are correlated with each subject's. The
+    mean over seeds is tested against zero, against the other models, and against the noise ceiling,
+    which is what the true model would score given how much the subjects disagree.
     """
 
-    value: str = parameter(help='what a distances or response probe records, as "GROUP/VARIABLE"')
+    value: str = parameter(
+        help='a recording of a `distances` or `response` probe, as "GROUP/VARIABLE"'
+    )
     ratings: Literal["leuven"] | Ratings = parameter(
-        help="the subjects' file and how to read it, or \"leuven\" for those animals' mean ratings"
+        help='the subjects\' file and how to read it, or "leuven" for the mean ratings that people '
+        "gave the Leuven animals"
     )
     fixed: tuple[Ratings, ...] = parameter(
-        default=(), help="files of further models' matrices, which are read as ratings are"
+        default=(),
+        help="files with the matrices of further models, which do not learn; they are read in the "
+        "same way as ratings",
     )
-    distance: Distance = parameter(default="euclidean", help="for a value that is not distances")
+    distance: Distance = parameter(
+        default="euclidean", help="how to measure distances, if the recording holds responses"
+    )
     where: Where = parameter(default={}, help="the conditions, seeds or epochs to keep")
 
     def validate(self) -> None:

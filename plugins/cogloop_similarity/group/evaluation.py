@@ -69,16 +69,24 @@ class Evaluation(Spec):
         default=(), help="models that are partialled out of the others, and not scored themselves"
     )
     items: Chosen = parameter(
-        default="rated", help='all that are "rated", those "shared" with the models, or a list'
+        default="rated",
+        help='which items to use: all that are "rated", those "shared" with the models, or a list '
+        "of names",
     )
     correction: Correction = parameter(
-        default="holm", help="for the number of tests: Holm's, or the false discovery rate"
+        default="holm",
+        help="the correction for multiple comparisons: Holm's, the false discovery rate, or none",
     )
     resamples: int = parameter(
-        default=1000, at_least=10, at_most=100_000, help="bootstrap samples of the items"
+        default=1000,
+        at_least=10,
+        at_most=100_000,
+        help="the number of bootstrap samples of the items",
     )
-    confidence: float = parameter(default=0.95, above=0, at_most=0.9999, help="of the intervals")
-    seed: int = parameter(default=0, at_least=0, help="of the samples of items")
+    confidence: float = parameter(
+        default=0.95, above=0, at_most=0.9999, help="the confidence level of the intervals"
+    )
+    seed: int = parameter(default=0, at_least=0, help="the seed of the bootstrap")
 
     def validate(self) -> None:
         if self.partial and self.method not in ("pearson", "spearman"):

@@ -32,22 +32,28 @@ class Ratings(TableFormat):
 
     path: tuple[Path, ...] = parameter(help="the file, or a list with one for each subject")
     measure: Measure | None = parameter(
-        default=None, help="what the values are; not needed for matrices of distances"
+        default=None,
+        help="whether the values are distances or similarities; matrices are taken to hold "
+        "distances by default",
     )
     pair: tuple[str, ...] = parameter(
         default=(), help="in a long table: the two columns that name the items"
     )
     value: str | None = parameter(default=None, help="in a long table: the column of ratings")
     subject: str | None = parameter(
-        default=None, help="in a long table: the column of subjects; left out, a file is a subject"
+        default=None,
+        help="in a long table: the column of subjects; by default, each file is one subject",
     )
     by: str | None = parameter(
         default=None, help="in a long table: a column whose groups are evaluated one at a time"
     )
     combine: Literal["mean"] | None = parameter(
-        default=None, help="needed only if a subject gave one pair several different ratings"
+        default=None,
+        help="how to combine a subject's ratings of one pair, if there are several that differ",
     )
-    variable: str | None = parameter(default=None, help="of a MATLAB file with several")
+    variable: str | None = parameter(
+        default=None, help="the variable to read, if a MATLAB file has several"
+    )
 
     def validate(self) -> None:
         if self.pair or self.value or self.subject or self.by:

@@ -240,7 +240,7 @@ def test_figures_are_suggested_and_drawn(trace, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"analysis": {"value": "apart/reason"}}, "value: apart/reason does not lie over items"),
+        ({"analysis": {"value": "apart/reason"}}, "value: apart/reason has no value for each item"),
         ({"analysis": {"separately": ["sed"]}}, "separately: .*did you mean 'seed'"),
         ({"analysis": {"where": {"epoch": 1}}}, "where: unknown dimension 'epoch'"),
         ({"probes": {"x": {"kind": "distances", "variable": "layers"}}}, "mean 'layer'"),

@@ -52,7 +52,8 @@ class Rational(StandardModel):
         default=None,
         at_least=1,
         at_most=10_000,
-        help="the particles of a filter; left out, an item joins its likeliest cluster (local MAP)",
+        help="the particles of a filter; by default, an item joins its likeliest cluster (local "
+        "MAP)",
     )
 
     def validate(self) -> None:

@@ -22,7 +22,7 @@ class SimilarityModel(StandardModel):
         default=(),
         at_least=0,
         fit="shares",
-        help="w: how much each feature counts, scaled to sum to 1; left out, all count alike",
+        help="w: how much each feature counts, scaled to sum to 1; by default, all count alike",
     )
     distance: Literal["city-block", "euclidean"] = parameter(
         default="city-block", help="the metric: r = 1, or r = 2"

@@ -45,10 +45,12 @@ class Weights(Figure):
     value: str = parameter(default="weights/weights", help="the recorded weights")
     stages: str | None = parameter(
         default=None,
-        help="a dpan-stages probe, for a panel at the height of each stage; left out, the "
+        help="a dpan-stages probe, for a panel at the height of each stage; by default, the "
         "panels show the first, middle and last samples",
     )
-    where: Where = parameter(default={}, help="the condition and seed to draw; left out, the first")
+    where: Where = parameter(
+        default={}, help="the condition and seed to draw; by default, the first"
+    )
 
     def check(self, layout: Layout) -> None:
         with located("value"):

@@ -73,7 +73,7 @@ class DPAN(Learner):
         default=None,
         at_least=1,
         at_most=MOST_UNITS,
-        help="the most units that may answer one item in turn; left out, all may",
+        help="the most units that may answer one item in turn; by default, all may",
     )
     readout: Literal["dot", "nearest"] = parameter(
         default="dot",

@@ -33,7 +33,7 @@ class Sentences(Probe):
 
     nouns: tuple[str, ...] = parameter(
         default=(),
-        help='the labels (or "item") whose values name the units; left out, the categories of a '
+        help='the labels (or "item") whose values name the units; by default, the categories of a '
         "taxonomy, or else every text label that groups the items",
     )
     lacks: bool = parameter(

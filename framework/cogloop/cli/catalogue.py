@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from cogloop.cli.console import columns, console, say
-from cogloop.components.parameters import describe_type, parameters, to_table
+from cogloop.components.parameters import Component, describe_type, parameters, to_table
 from cogloop.components.registry import registry
 from cogloop.data.layout import Layout
 from cogloop.data.variables import Array, Variables
@@ -207,6 +207,8 @@ def _default(field: "attrs.Attribute[Any]") -> str:
     if field.default is None or isinstance(field.default, attrs.Factory):  # type: ignore[arg-type]
         return ""
     text = json.dumps(to_table(field.default))
+    if isinstance(field.default, Component):
+        return json.dumps(registry().kind_of(type(field.default)))
     return text if len(text) <= 24 else "see above"
 
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
 import xarray as xr
 
+from cogloop.components.parameters import with_values
 from cogloop.data.layout import split_value
 from cogloop.data.names import Label, Where, has_label
 from cogloop.data.variables import Array, Arrays, safe_name
@@ -25,6 +26,7 @@ from cogloop.interfaces.objective import (
     Scorer,
     ValueObjective,
 )
+from cogloop.interfaces.probe import Observer
 from cogloop.scenario.data_cache import DataCache
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
@@ -75,6 +77,8 @@ class ByScripts(Evaluator):
     """Each trial's right class, if the value to score is the error and not the probabilities."""
     chosen: Array | None = None
     """Which of those values, flattened, the scorer takes."""
+    averager: tuple[str, Observer] | None = None
+    """The probe whose errors these are, with what its keys start with, if it has a say in them."""
 
     def __attrs_post_init__(self) -> None:
         self.scorer, self.fold = self._of_fold(self.scorer), None
@@ -114,10 +118,22 @@ class ByScripts(Evaluator):
         return self.scorer
 
     def lined_up(self, values: Values) -> tuple[Scorer, Array]:
-        predicted = self.scripts.probabilities(as_settings(values, self.lists))
+        predicted = self.scripts.probabilities(self._settings(values))
         if self.correct is not None:
             predicted = 1 - probability_of(self.correct, predicted)
         return self.scorer, predicted if self.chosen is None else predicted.ravel()[self.chosen]
+
+    def _settings(self, values: Values) -> Mapping[str, Any]:
+        """The agent's keys. A probe with a choice rule of its own puts that in the agent's place."""
+        settings = as_settings(values, self.lists)
+        if self.averager is None:
+            return settings
+        (prefix, probe), usual = self.averager, self.scripts.scripts[0].agent.choice_rule
+        own = {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
+        if (rule := with_values(probe, own).error_rule(usual)) is usual:
+            return settings
+        kept = {k: v for k, v in settings.items() if not k.startswith((prefix, "choice."))}
+        return kept | {"choice": rule}
 
 
 @attrs.define(kw_only=True)

@@ -48,6 +48,9 @@ class FreeKeys:
         values = {key: self.found.get(key, (None,))[0] for key in self.space.keys}
         return {key: value for key, value in values.items() if isinstance(value, int | float)}
 
+    def all_start_with(self, prefixes: tuple[str, ...]) -> bool:
+        return all(key.startswith(prefixes) for key in self.space.keys)
+
     def refusal(self, key: str) -> InputError:
         numbers = [
             name for name, (value, _) in self.found.items() if not isinstance(value, Spec | Mapping)

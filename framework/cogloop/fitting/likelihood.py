@@ -7,6 +7,7 @@ import pandas as pd
 
 from cogloop.data.trials import NO_CLASS
 from cogloop.data.variables import Array, Arrays
+from cogloop.errors import RunError
 from cogloop.interfaces.objective import LEAST_PROBABILITY, Score, Scorer, in_fold
 
 
@@ -19,6 +20,8 @@ class ResponseLikelihood(Scorer):
         self.places = scored * options + responses[scored]
 
     def score(self, values: Array) -> Score:
+        if self.about and not len(self.places):  # A fold may be empty, but a participant may not.
+            raise RunError("there is no response to fit")
         by_seed = values.reshape(-1, len(self.responses) * self.options).take(self.places, axis=1)
         given = by_seed[0] if len(by_seed) == 1 else by_seed.mean(axis=0)
         likelihood = float(np.log(np.maximum(given, LEAST_PROBABILITY)).sum())

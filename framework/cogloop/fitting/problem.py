@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from cogloop.components.parameters import parameters
@@ -35,6 +36,7 @@ from cogloop.scenario.plan import Condition, Plan
 from cogloop.simulation.choices import TrialChoices
 
 Labels = dict[str, Label]
+AGENT_KEYS = tuple(f"{name}." for name in parameters(Agent))
 
 
 class Case(NamedTuple):
@@ -231,48 +233,68 @@ class Problem:
     def _evaluator(
         self, conditions: list[Condition], case: Labels, people: list[Label], keys: FreeKeys
     ) -> Evaluator:
-        objective, pairings = self.objective, [each.pairing for each in conditions]
-        foreign = [key for key in keys.space.keys if key.split(".")[0] not in parameters(Agent)]
-        if objective is None:
-            if foreign or not all(each.agent.chooses for each in pairings):
-                raise InputError(
-                    "the likelihood of responses needs a learner that is taught the feedback, and "
-                    "keys of the learner, inhibition or choice alone; or else give an `objective`"
-                )
-            by_seed = self.scripts(conditions, people)
-            responses = np.concatenate([np.asarray(script.responded) for script in by_seed[0]])
-            about = {n: Scripts(by_seed[0]).label(n) for n in ("participant", "trial", "response")}
-            scorer = ResponseLikelihood(responses, len(by_seed[0][0].classes), about)
-            return ByScripts(
-                lists=keys.lists, scripts=Scripts([*itertools.chain(*by_seed)]), scorer=scorer
-            )
-        if (
-            isinstance(objective, ValueObjective)
-            and not foreign
-            and all(map(can_be_scripted, pairings))
-        ):
-            group, variable = split_value(objective.value)
-            probe, *others = self.plan.probes.get(group, [None])
-            same = all(each == probe for each in others)
-            if (
-                isinstance(probe, TrialChoices)
-                and variable in SCRIPTED_VALUES
-                and same
-                and not probe.first_seeds
-            ):
-                scripts = [*itertools.chain(*self.scripts(conditions, people, probe.phases))]
-                if len({script.classes.tobytes() for script in scripts}) == 1:
-                    with located("objective"):
-                        return ByScripts.of(Scripts(scripts), objective, case, keys.lists)
-        scenario = self.scenario.narrowed(
-            {dim: label for dim, label in case.items() if dim in self.swept}
-        )
-        where: Where = {"participant": tuple(people)} if people else {}
+        if self.objective is None:
+            return self._by_responses(conditions, people, keys)
+        if isinstance(self.objective, ValueObjective):
+            with located("objective"):
+                if quick := self._by_scripts(self.objective, conditions, case, people, keys):
+                    return quick
         return ByRuns(
             lists=keys.lists,
-            scenario=scenario,
+            scenario=self.scenario.narrowed({d: case[d] for d in case.keys() & self.swept.keys()}),
             cache=self.plan.cache,
-            objective=objective,
+            objective=self.objective,
             case=case,
-            where=where,
+            where={"participant": tuple(people)} if people else {},
+        )
+
+    def _by_responses(
+        self, conditions: list[Condition], people: list[Label], keys: FreeKeys
+    ) -> ByScripts:
+        if not keys.all_start_with(AGENT_KEYS) or not all(
+            each.pairing.agent.chooses for each in conditions
+        ):
+            raise InputError(
+                "the likelihood of responses needs a learner that is taught the feedback, and "
+                "keys of the learner, inhibition or choice alone; or else give an `objective`"
+            )
+        by_seed = self.scripts(conditions, people)
+        responses = np.concatenate([np.asarray(script.responded) for script in by_seed[0]])
+        about = {n: Scripts(by_seed[0]).label(n) for n in ("participant", "trial", "response")}
+        scorer = ResponseLikelihood(responses, len(by_seed[0][0].classes), about)
+        return ByScripts(
+            lists=keys.lists, scripts=Scripts([*itertools.chain(*by_seed)]), scorer=scorer
+        )
+
+    def _by_scripts(
+        self,
+        objective: ValueObjective,
+        conditions: list[Condition],
+        case: Labels,
+        people: list[Label],
+        keys: FreeKeys,
+    ) -> ByScripts | None:
+        """None if only a whole run can give the objective's value."""
+        group, variable = split_value(objective.value)
+        pairings = [each.pairing for each in conditions]
+        probe, *others = (each.experiment.probes.get(group) for each in pairings)
+        if not probe or any(each != probe for each in others) or probe.first_seeds:
+            return None
+        averager, own_keys = None, AGENT_KEYS
+        if not isinstance(probe, TrialChoices):
+            has_rule = all(probe.error_rule(each.agent.choice_rule) for each in pairings)
+            if not has_rule or "epoch" not in objective.coordinates:
+                return None
+            averager, own_keys = (f"probes.{group}.", probe), (*AGENT_KEYS, f"probes.{group}.")
+        if (
+            variable not in SCRIPTED_VALUES
+            or not keys.all_start_with(own_keys)
+            or not all(map(can_be_scripted, pairings))
+        ):
+            return None
+        scripts = [*itertools.chain(*self.scripts(conditions, people, probe.phases))]
+        if len({script.classes.tobytes() for script in scripts}) > 1:
+            return None
+        return attrs.evolve(
+            ByScripts.of(Scripts(scripts), objective, case, keys.lists), averager=averager
         )

@@ -18,6 +18,7 @@ from cogloop.data.items import Items, Part
 from cogloop.data.names import Where
 from cogloop.data.variables import Array, Arrays, Variables
 from cogloop.errors import InputError
+from cogloop.interfaces.choice import Choice
 from cogloop.interfaces.learner import Learner
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class Observer(Component, ABC):
     follows_choices: ClassVar[bool] = False
     """Whether its notes are to hold, as `strengths`, the output that the choice rule reads."""
 
-    phases: tuple[str, ...] = parameter(default=(), help="the phases to observe; left out, all")
+    phases: tuple[str, ...] = parameter(default=(), help="the phases to observe; by default, all")
     first_seeds: int | None = parameter(
         default=None,
         at_least=1,
@@ -116,6 +117,13 @@ class Observer(Component, ABC):
         """Boil trials down to what `observe` needs, a row a trial."""
         return {name: presented.responses[name] for name in self.follows()}
 
+    def error_rule(self, usual: Choice) -> Choice | None:
+        """The choice rule, if its `error` is the mean chance of a wrong choice in each epoch.
+
+        A fit can then work that out from the trials alone, without making a trace.
+        """
+        return None
+
     @property
     def schedule(self) -> Schedule:
         return Schedule(self.phases)
@@ -129,7 +137,7 @@ class ScheduledObserver(Observer):
     """An observer that samples when the scenario says."""
 
     every: int | None = parameter(
-        default=None, at_least=1, help="epochs between samples; left out, once at the end"
+        default=None, at_least=1, help="epochs between samples; by default, once at the end"
     )
     every_trials: int | None = parameter(default=None, at_least=1, help="trials between samples")
     at: tuple[int, ...] = parameter(

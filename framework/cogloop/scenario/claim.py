@@ -29,7 +29,7 @@ class Claim(Spec):
     published: float | str | None = parameter(default=None, help="what the source reports")
     origin: Origin | None = parameter(
         default=None,
-        help='"published" for a finding that its source reports, else "ours"; left out, '
+        help='"published" for a finding that its source reports, else "ours"; by default, '
         '"published" if the claim has both a source and a published value',
     )
     tuned: str = parameter(

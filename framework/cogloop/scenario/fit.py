@@ -14,7 +14,7 @@ class Fit(Spec):
 
     keys: dict[str, Any] | tuple[str, ...] = parameter(
         default=(),
-        help="the dotted keys to fit, each with its [low, high] or as a list of names; left out, "
+        help="the dotted keys to fit, each with its [low, high] or as a list of names; by default, "
         "the usual ones of the learner and the choice rule",
     )
     fixed: tuple[str, ...] = parameter(default=(), help="usual keys that keep the scenario's value")
@@ -24,7 +24,7 @@ class Fit(Spec):
     each: tuple[str, ...] = parameter(
         default=(),
         help='"participant", a column that groups participants, or a dimension of the sweep: each '
-        "gets values of its own; left out, one set of values serves all",
+        "gets values of its own; by default, one set of values serves all",
     )
     shared: tuple[str, ...] = parameter(
         default=(), help="keys that have one value for all, in spite of `each`"
@@ -38,8 +38,8 @@ class Fit(Spec):
     )
     intervals: bool | None = parameter(
         default=None,
-        help="whether to find 95% confidence intervals; left out, unless each participant is "
-        "fitted",
+        help="whether to find 95% confidence intervals; by default they are, unless each "
+        "participant is fitted",
     )
     folds: int = parameter(
         default=3,

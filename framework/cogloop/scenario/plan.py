@@ -58,7 +58,7 @@ class Study(Spec):
     )
     analyses: dict[str, Analysis] = parameter(default={}, help="what to compute from all the runs")
     figures: dict[str, Figure] = parameter(
-        default={}, help="the report's figures; left out, all that suit the trace"
+        default={}, help="the report's figures; by default, all that suit the trace"
     )
     claims: tuple[Claim, ...] = parameter(default=(), help="the findings to test")
     overrides: tuple[Override, ...] = parameter(

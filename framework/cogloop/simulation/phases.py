@@ -32,11 +32,12 @@ class Phase(Spec):
         default=None,
         at_least=0,
         at_most=MOST_EPOCHS,
-        help="passes over the items, at most; left out, the learner's usual number, or 1 in a test",
+        help="passes over the items, at most; by default, the learner's usual number, or 1 in a "
+        "test",
     )
     learn: bool = parameter(default=True, help="false makes it a test, which changes nothing")
     part: Part | None = parameter(
-        default=None, help="the items to show; left out, the training part, or all in a test"
+        default=None, help="the items to show; by default, the training part, or all in a test"
     )
     where: Where = parameter(default={}, help="label values that pick among those items")
     order: Order = parameter(

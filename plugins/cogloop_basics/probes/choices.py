@@ -87,6 +87,13 @@ class ErrorRate(_OfChoices):
     def follows(self) -> tuple[str, ...]:
         return (self.variable,)
 
+    def error_rule(self, usual: Choice) -> Choice | None:
+        if self.every != 1:
+            return None
+        if self.rule:
+            return self.rule.changed(variable=self.variable)
+        return usual if self.variable == usual.variable == "strengths" else None
+
     def note(self, presented: Presented) -> Arrays:
         return {**super().note(presented), "correct": np.asarray(presented.correct)}
 

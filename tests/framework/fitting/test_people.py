@@ -306,6 +306,35 @@ def test_a_fit_scores_what_a_run_records(learner):
     np.testing.assert_allclose(case.evaluate({"choice.scale": 2.0}).residuals, expected)
 
 
+@pytest.mark.parametrize(
+    ("probe", "key"),
+    [({}, "choice.scale"), ({"variable": "output", "rule": "softmax"}, "probes.t.rule.scale")],
+)
+def test_an_error_rate_is_fitted_without_a_trace_too(probe, key):
+    Path("t.csv").write_text("block,error\n1,0.3\n3,0.1\n")
+    objective = {"kind": "squared-error", "value": "t/error", "path": "t.csv", "column": "error"}
+    tables = {
+        "seeds": 2,
+        "stimulus": "shepard",
+        "learner": Alcove(target="category"),
+        "probes": {"t": {"kind": "error-rate", "every": 1, **probe}},
+        "fit": {"keys": [key], "objective": objective | {"match": {"block": "epoch"}}},
+    }
+    (case,) = Problem(cogloop.Scenario(tables)).candidates[0].cases
+    error = cogloop.run(tables, settings={key: 3})["t"]["error"].mean("seed").sel(epoch=[1, 3])
+    assert type(case.evaluate).__name__ == "ByScripts"
+    np.testing.assert_allclose(case.evaluate({key: 3.0}).residuals, error - [0.3, 0.1])
+
+
+def test_a_participant_without_responses_has_no_fit():
+    table = people([1, 1])
+    table.assign(response=table["response"].where(table["subject"] == 0)).to_csv(
+        "people.csv", index=False
+    )
+    with pytest.warns(RuntimeWarning, match="participant = 1: .* no response to fit"):
+        assert cogloop.fit(study(each="participant"))["fit"]["best_loss"].count() == 1
+
+
 @component
 class Noisy(cogloop.SupervisedLearner):
     def declare_state(self):

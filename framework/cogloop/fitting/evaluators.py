@@ -124,7 +124,7 @@ class ByScripts(Evaluator):
         return self.scorer, predicted if self.chosen is None else predicted.ravel()[self.chosen]
 
     def _settings(self, values: Values) -> Mapping[str, Any]:
-        """The agent's keys. A probe with a choice rule of its own puts that in the agent's place."""
+        """The agent's keys. A probe's own choice rule takes the place of the agent's."""
         settings = as_settings(values, self.lists)
         if self.averager is None:
             return settings

@@ -41,7 +41,7 @@ class Profile:
         jagged: bool,
     ) -> None:
         self.score_of, self.space, self.best, self.jagged = score_of, space, best, jagged
-        self.evaluations = min(evaluations, 25 * space.size) if jagged else evaluations
+        self.evaluations = min(evaluations, 40 * space.size) if jagged else evaluations
         self.least = score_of(best)
         self.freedom = self.least.observations - space.size
         distribution = stats.t(self.freedom) if self.least.nuisance else stats.norm
@@ -82,7 +82,7 @@ class Profile:
             path.append((space.values(np.append(place, others))[key], deviations))
             if deviations > self.cutoff + BEYOND_ON_JAGGED * self.jagged or place == towards:
                 break
-            distance *= min(3, max(1.5 if self.jagged else 1.1, 1 + RISE / max(deviations, 1e-9)))
+            distance *= min(3, max(1.3 if self.jagged else 1.1, 1 + RISE / max(deviations, 1e-9)))
         return path
 
     def _refit(self, space: Space, place: float, others: Array) -> Found:

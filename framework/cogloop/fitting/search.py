@@ -24,6 +24,8 @@ ROUGH, FINE = 1e-5, 1e-11
 SLOPE_STEP = 1e-7
 STRIDE, STRIDES = 0.004, 12
 """The walk on which a surface is tested for jumps."""
+PATIENCE, GAIN = 25, 1e-3
+"""Evolution has converged once so many generations gained less than this share of the loss."""
 
 
 class Found(NamedTuple):
@@ -172,22 +174,30 @@ def is_jagged(surface: Surface, found: Found) -> bool:
 def _evolve(
     surface: Surface, best: Found, population: Array, evaluations: int, rng: np.random.Generator
 ) -> Found:
-    search = _Search(surface, best, evaluations)
-    return search.run(
-        lambda: (
-            optimize.differential_evolution(
-                search.loss,
-                [(0, 1)] * len(best.point),
-                strategy="randtobest1bin",
-                init=population,
-                recombination=0.9,
-                tol=1e-3,
-                atol=1e-9,
-                polish=False,
-                rng=rng,
-            ).success
+    search, losses = _Search(surface, best, evaluations), []
+
+    def stalled(*_: object) -> bool:
+        """On a jagged surface the population may never agree, so its best member is watched."""
+        losses.append(_loss(search.best))
+        return len(losses) > PATIENCE and losses[-PATIENCE - 1] - losses[-1] <= GAIN * losses[-1]
+
+    def evolve() -> bool:
+        optimize.differential_evolution(
+            search.loss,
+            [(0, 1)] * len(best.point),
+            strategy="randtobest1bin",
+            init=population,
+            recombination=0.9,
+            tol=GAIN,
+            atol=1e-9,
+            maxiter=evaluations,
+            callback=stalled,
+            polish=False,
+            rng=rng,
         )
-    )
+        return True  # A search that runs out of evaluations does not get here.
+
+    return search.run(evolve)
 
 
 def _loss(found: Found) -> float:

@@ -138,6 +138,10 @@ class DPAN(Learner):
     def learn(self, state: Arrays, block: Block) -> Arrays:
         return self._episodes(state, block, learning=True)
 
+    def learn_epochs(self, state: Arrays, block: Block) -> int:
+        self.learn(state, block)
+        return len(block) // block.epoch_length
+
     def respond(self, state: Arrays, block: Block) -> Arrays:
         # One compiled loop serves both, and numba types it for arrays that it may write to.
         return self._episodes({k: v.copy() for k, v in state.items()}, block, learning=False)

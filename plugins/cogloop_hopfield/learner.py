@@ -37,11 +37,15 @@ from cogloop_hopfield.measures import (
 if TYPE_CHECKING:
     import xarray as xr
 
+    from cogloop_hopfield.settling import Dynamics, Outcomes
+
 MOST_UNITS = 10_000
 POOL = 64
 """Trials whose net inputs come from one matrix product, when there are many items."""
 TIES = {"on": 1, "off": -1, "keep": 0}
 THERMAL_ONLY = ("thermal_factor", "annealing", "rate", "temperature", "noise")
+FROM_THE_OUTCOME = frozenset({"state", "settled", "period", "steps", "mismatch", "path"})
+"""The responses that need no weights once the net has settled."""
 
 
 @component
@@ -175,7 +179,28 @@ class Hopfield(AttractorNet):
     def learn(self, state: Arrays, block: Block) -> Arrays:
         if self.rule == "thermal" and block.start == 0:
             state["mistakes"][()] = 0
-        return super().learn(state, block)
+        if self.rule != "thermal" or not block.wanted or not block.wanted <= FROM_THE_OUTCOME:
+            return super().learn(state, block)
+        from cogloop_hopfield.learning_curve import Settling
+
+        # Settling must see each change, so it may not be left with a converted copy.
+        weights = state["weights"] = np.ascontiguousarray(state["weights"], np.float64)
+        tokens, path_steps = bipolar(block.tokens), self.path_steps * ("path" in block.wanted)
+        settling = Settling(weights, tokens, self._dynamics(state), path_steps)
+        learn = settling.before_each_trial
+        state["mistakes"] += self._anneal(weights, block.indices, block, block.epoch, learn)
+        return self._from_outcomes(state, tokens, settling.outcomes, block)
+
+    def learn_epochs(self, state: Arrays, block: Block) -> int:
+        epochs = block.indices.reshape(-1, block.epoch_length)
+        for done, rows in enumerate(epochs):
+            if self.rule != "thermal":
+                self._update(state, rows, attrs.evolve(block, epoch=block.epoch + done))
+                continue
+            state["mistakes"][()] = self._anneal(state["weights"], rows, block, block.epoch + done)
+            if self.converged(state, block.stage):
+                return done + 1
+        return len(epochs)
 
     def cooling(self, epoch: int, epochs: int) -> float:
         """The share of the first rate and temperature that is left in an epoch, counted from 0."""
@@ -187,7 +212,7 @@ class Hopfield(AttractorNet):
 
         weights = state["weights"]
         if self.rule == "thermal":
-            state["mistakes"] += self._anneal(weights, rows, block)
+            state["mistakes"] += self._anneal(weights, rows, block, block.epoch)
             return
         tokens = bipolar(block.inputs.values[rows]).astype(np.float64)
         if self.rule == "hebbian":
@@ -198,10 +223,19 @@ class Hopfield(AttractorNet):
             penalty = len(weights) / 2
             rules.least_squares(weights, state["diagonal"], tokens, penalty, self.self_connections)
 
-    def _anneal(self, weights: Array, rows: Array, block: Block) -> int:
+    def _anneal(
+        self,
+        weights: Array,
+        rows: Array,
+        block: Block,
+        epoch: int,
+        learn: Callable[..., int] | None = None,
+    ) -> int:
+        """Count the mistakes on these rows. `learn` takes the place of `rules.thermal`."""
         from cogloop_hopfield.rules import Annealing, Pool, noise_draws, thermal
 
-        left, units = self.cooling(block.epoch, block.stage.epochs), len(weights)
+        learn = learn or thermal
+        left, units = self.cooling(epoch, block.stage.epochs), len(weights)
         annealing = Annealing(
             rate=self.rate * left,
             temperature=self.temperature * left + 1,
@@ -214,23 +248,31 @@ class Hopfield(AttractorNet):
         if len(values) <= POOL + units:
             if "pool" not in block.scratch:
                 block.scratch["pool"] = Pool.of(weights, bipolar(values))
-            return thermal(weights, block.scratch["pool"], rows, annealing, draws)
+            return learn(weights, block.scratch["pool"], rows, annealing, draws)
         mistakes = 0
         for first in range(0, len(rows), POOL):
             pool = Pool.of(weights, bipolar(values[rows[first : first + POOL]]))
-            mistakes += thermal(
-                weights, pool, np.arange(len(pool.tokens)), annealing, draws[first:]
-            )
+            mistakes += learn(weights, pool, np.arange(len(pool.tokens)), annealing, draws[first:])
         return mistakes
 
-    def _responses(self, state: Arrays, items: Array, block: Block) -> Arrays:
-        from cogloop_hopfield.settling import Dynamics, InhibitedNet, settle
+    def _dynamics(self, state: Arrays) -> Dynamics:
+        from cogloop_hopfield.settling import Dynamics
 
-        weights, tokens, wanted = state["weights"], bipolar(items), block.wanted
         order = np.argsort(state["turn"]) if self.settling == "asynchronous" else np.arange(0)
-        dynamics = Dynamics(order, TIES[self.ties], self.max_steps)
-        path_steps = self.path_steps if wanted & {"path", "path_energy"} else 0
-        ended = settle(weights, tokens, dynamics, path_steps)
+        return Dynamics(order, TIES[self.ties], self.max_steps)
+
+    def _responses(self, state: Arrays, items: Array, block: Block) -> Arrays:
+        from cogloop_hopfield.settling import settle
+
+        tokens = bipolar(items)
+        path_steps = self.path_steps if block.wanted & {"path", "path_energy"} else 0
+        ended = settle(state["weights"], tokens, self._dynamics(state), path_steps)
+        return self._from_outcomes(state, tokens, ended, block)
+
+    def _from_outcomes(self, state: Arrays, tokens: Array, ended: Outcomes, block: Block) -> Arrays:
+        from cogloop_hopfield.settling import InhibitedNet
+
+        weights, wanted = state["weights"], block.wanted
         costly: dict[str, Callable[[], Array]] = {
             "mismatch": lambda: (ended.state != tokens).mean(axis=1),
             "ratio": lambda: stability_ratio(stability_profile(weights, ended.state)),
@@ -239,7 +281,7 @@ class Hopfield(AttractorNet):
         }
         responses = {name: measure() for name, measure in costly.items() if name in wanted}
         if wanted & {"answers", "answer_states"}:
-            net = InhibitedNet(weights, dynamics, self.cue_weight)
+            net = InhibitedNet(weights, self._dynamics(state), self.cue_weight)
             states, settled = episodes(
                 net, block, tokens, ended.state, ended.period == 1, self.max_answers
             )

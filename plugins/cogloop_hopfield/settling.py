@@ -44,6 +44,17 @@ class Outcomes(NamedTuple):
     steps: Array
     path: Array
 
+    @staticmethod
+    def at(starts: Array, path_steps: int) -> "Outcomes":
+        """Before any settling."""
+        count, units = starts.shape
+        return Outcomes(
+            state=np.array(starts, dtype=np.int8, order="C"),
+            period=np.zeros(count, dtype=np.int32),
+            steps=np.zeros(count, dtype=np.int32),
+            path=np.zeros((count, path_steps, units), dtype=np.int8),
+        )
+
 
 class InhibitedNet(NamedTuple):
     """A plain loop for a net whose activity an inhibition shapes into any real numbers."""
@@ -75,17 +86,10 @@ class InhibitedNet(NamedTuple):
 
 def settle(weights: Array, starts: Array, dynamics: Dynamics, path_steps: int = 0) -> Outcomes:
     """Settle from each row of `starts`, which holds -1 and +1."""
-    count, units = starts.shape
-    net = rounded(weights)
-    outcomes = Outcomes(
-        state=np.array(starts, dtype=np.int8, order="C"),
-        period=np.zeros(count, dtype=np.int32),
-        steps=np.zeros(count, dtype=np.int32),
-        path=np.zeros((count, path_steps, units), dtype=np.int8),
-    )
+    net, outcomes = rounded(weights), Outcomes.at(starts, path_steps)
     tiles = [
         Outcomes(*(each[first : first + TILE] for each in outcomes))
-        for first in range(0, count, TILE)
+        for first in range(0, len(starts), TILE)
     ]
     list(map_tiles(partial(settle_each, net, dynamics), tiles))
     return outcomes
@@ -102,16 +106,23 @@ def rounded(weights: Array) -> Net:
     return net
 
 
-@jit
+@tight
 def round_weights(net: Net) -> None:
-    for i, row in enumerate(net.weights):
-        largest, total, error = np.abs(row).max() or 1.0, 0, 0.0
-        for j in range(len(row)):
-            scaled = row[j] / largest * FULL_SCALE
-            net.columns[j, i] = np.rint(scaled)
-            total += net.columns[j, i]
-            error += abs(scaled - net.columns[j, i])
-        net.resting[i], net.doubt[i] = -total // 2, error / 2 + 2
+    for i in range(len(net.weights)):
+        round_row(net, i)
+
+
+@tight
+def round_row(net: Net, i: int) -> None:
+    row, largest, total, error = net.weights[i], 0.0, 0, 0.0
+    for j in range(len(row)):
+        largest = abs(row[j]) if abs(row[j]) > largest else largest
+    for j in range(len(row)):
+        scaled = row[j] / (largest or 1.0) * FULL_SCALE
+        net.columns[j, i] = np.rint(scaled)
+        total += net.columns[j, i]
+        error += abs(scaled - net.columns[j, i])
+    net.resting[i], net.doubt[i] = -total // 2, error / 2 + 2
 
 
 @jit

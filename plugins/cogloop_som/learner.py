@@ -247,6 +247,14 @@ class SOM(SupervisedLearner):
         som.learn_batch(block.tokens, neighbourhood, block.targets, attention)
         return responses
 
+    def learn_epochs(self, state: Arrays, block: Block) -> int:
+        """Online. The last epoch goes by itself, since `hits` counts its wins alone."""
+        last = len(block) - block.epoch_length
+        self.learn(state, block.between(0, last))
+        state["hits"][:] = 0
+        self.learn(state, block.between(last, len(block)))
+        return len(block) // block.epoch_length
+
     def _learn_online(
         self, som: Map, block: Block, sigmas: Array, attention: Attention | None
     ) -> Arrays:

@@ -10,10 +10,11 @@ TILE_CELLS = 1 << 20
 
 def plain(values: Array) -> Array:
     """An array of a type for which the kernels are compiled, copied only if it must be."""
-    dtype = np.float32 if values.dtype == np.float32 else np.float64
-    view = np.ascontiguousarray(values, dtype).view()
-    view.setflags(write=False)
-    return view
+    values = np.ascontiguousarray(values, np.float32 if values.dtype.char == "f" else np.float64)
+    if values.flags.writeable:
+        values = values.view()
+        values.setflags(write=False)
+    return values
 
 
 def tiles(count: int, length: int) -> list[slice]:

@@ -386,6 +386,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
     collect_rarely()
     try:
+        # Typer would load Pydantic to find no options, and add 40% to this row of the benchmarks.
+        if sys.argv[1:] == ["list"]:
+            _report_broken_plugins()
+            list_installed()
+            sys.exit(0)
         app(prog_name="cogloop")
     except (CogloopError, OSError) as error:
         errors.print(f"error: {error}")

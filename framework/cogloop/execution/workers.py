@@ -1,5 +1,6 @@
 """Handing tasks to other processes, whether on this machine or on a cluster."""
 
+import atexit
 import gc
 import time
 from abc import ABC, abstractmethod
@@ -109,6 +110,8 @@ def collect_rarely() -> None:
     """For a process of our own. Imports make millions of lasting objects, and looking through
     them for garbage again and again would take a quarter of a short command's time."""
     gc.set_threshold(50_000)
+    # A last collection at exit would add 30 to 45% to each benchmark row of a short command.
+    atexit.register(gc.freeze)
 
 
 def _require_same_code(wanted: dict[str, str]) -> None:

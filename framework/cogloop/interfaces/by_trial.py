@@ -1,6 +1,7 @@
 """Taking a block one trial at a time, with a learner's `trial` as Python or compiled."""
 
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ TrialMethod = Callable[[Arrays, Trial], Mapping[str, Any]]
 def in_python(trial: TrialMethod, state: Arrays, block: Block, learning: Array) -> Arrays:
     targets = [None if each == NO_CLASS else each for each in _targets(block).tolist()]
     responses: dict[str, list[Array]] = {name: [] for name in block.wanted}
-    for token, target, learns in zip(block.tokens, targets, learning.tolist(), strict=True):
-        given = trial(state, Trial(token, target, learns, block))
-        for name, values in responses.items():
+    keepers = [(name, values.append) for name, values in responses.items()]
+    for fields in zip(block.tokens, targets, learning.tolist(), repeat(block)):
+        given = trial(state, tuple.__new__(Trial, fields))  # Twice as fast as Trial(*fields).
+        for name, keep in keepers:
             if name in given:
-                values.append(np.array(given[name]))  # A copy, since it may be part of the state.
+                keep(np.array(given[name]))  # A copy, since it may be part of the state.
     return {name: stacked(values) for name, values in responses.items() if values}
 
 

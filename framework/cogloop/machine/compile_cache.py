@@ -4,8 +4,11 @@ numba itself looks only at the file in which the function stands, although it co
 functions and constants that come from other files. Importing this loads numba.
 """
 
+import os
 import sys
 from collections.abc import Iterator
+from functools import cache
+from multiprocessing import current_process
 from typing import Any
 
 from numba.core.caching import FunctionCache
@@ -22,16 +25,30 @@ class CompileCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            found = super().load_overload(signature, context)
         except (AttributeError, ImportError):  # Its index names a class that has since moved.
             self.flush()
-            return None
+            found = None
+        if found is None:
+            _explain_the_wait()
+        return found
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         code = LoadedCode((self.dispatcher, list(_field_names(signature))), _may_change)
         # Files count too, for what `numba.extending.overload` puts in a function's place.
         files = filter(None, map(source_file, sorted(filter(_may_change, code.modules))))
         return *super()._index_key(signature, codegen), code.digest, *map(sha256, files)
+
+
+@cache
+def _explain_the_wait() -> None:
+    """Once, to someone at a terminal or in a notebook. The first worker speaks for all."""
+    watched = os.isatty(2) or "ipykernel" in sys.modules
+    if watched and current_process().name in ("MainProcess", "LokyProcess-1"):
+        print(
+            "Compiling the model's loops, which takes a few seconds. Later runs reuse them.",
+            file=sys.stderr,
+        )
 
 
 def _may_change(module: str) -> bool:

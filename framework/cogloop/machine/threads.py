@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -65,24 +65,24 @@ def limited_threads(count: int) -> Iterator[None]:
         _thread_limit.reset(token)
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
+class one_blas_thread(ContextDecorator):
     """Hold BLAS to one thread: it rounds differently with each number of threads."""
+
     # Some libraries keep a setting for each thread, so each thread lowers it. Others keep one for
     # the process, so only the last thread to leave restores it.
-    holder = threading.get_ident()
-    with _blas_lock:
-        if holder not in _blas_holders:
-            for library in _blas_libraries():
-                if (count := library.num_threads) != 1:
-                    _blas_counts_before.setdefault(library, count)
-                    _set_blas_threads(library, 1)
-        _blas_holders.append(holder)
-    try:
-        yield
-    finally:
+    def __enter__(self) -> None:
+        holder = threading.get_ident()
         with _blas_lock:
-            _blas_holders.remove(holder)
+            if holder not in _blas_holders:
+                for library in _blas_libraries():
+                    if (count := library.num_threads) != 1:
+                        _blas_counts_before.setdefault(library, count)
+                        _set_blas_threads(library, 1)
+            _blas_holders.append(holder)
+
+    def __exit__(self, *error: object) -> None:
+        with _blas_lock:
+            _blas_holders.remove(threading.get_ident())
             while _blas_counts_before and not _blas_holders:
                 _set_blas_threads(*_blas_counts_before.popitem())
 

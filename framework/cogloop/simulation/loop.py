@@ -9,7 +9,7 @@ from cogloop.components.registry import registry
 from cogloop.data.items import Items
 from cogloop.data.layout import split_value
 from cogloop.data.streams import stream
-from cogloop.data.trials import Stage
+from cogloop.data.trials import Stage, Trials
 from cogloop.data.variables import as_declared
 from cogloop.interfaces.probe import Observer
 from cogloop.interfaces.stimulus import Stimulus
@@ -18,6 +18,11 @@ from cogloop.simulation.model import Model
 from cogloop.simulation.phases import Phase, PhaseTrials, first_taught
 from cogloop.simulation.recording import Clock
 from cogloop.simulation.run import Run
+from cogloop.simulation.simulate import block_length, joins_epochs
+
+FIRST_JOINED = 16
+"""The most epochs in a stage's first call. Later calls take as many as have passed, so that a
+learner that converges leaves few trials unused."""
 
 Checkpoint = Callable[["PhasedRun"], None]
 
@@ -48,7 +53,7 @@ class PhasedRun(Run):
             super().__init__(model, items, probes, first_taught(self.phases), next(iter(phases)))
 
     def run(self, checkpoint: Checkpoint = lambda run: None) -> None:
-        """Run to the end, offering a checkpoint before each epoch."""
+        """Run to the end, offering checkpoints between epochs."""
         with one_blas_thread():
             if self.current is None:
                 self.sample_untrained()
@@ -127,16 +132,33 @@ class _PhaseLoop:
             inputs = model.learner.stage_inputs(model.arrays, stage, inputs, rng)
         if self.stage_epoch == 0:
             self._unseen_values()
-        for epoch in range(self.stage_epoch, stage.epochs):
-            self.stage_epoch = epoch
+        learner, clock, heard = model.learner, run.clock, epoch_end.get_hookimpls()
+        while self.stage_epoch < stage.epochs:
             checkpoint(run)
-            trials = self.trials.epoch(stage, inputs, epoch, self.order_rng)
-            stopped = run.show(trials, self.learner_rng, scratch, self.trials.describe, stops)
-            epoch_end(run=run.name, epoch=run.clock.epoch, done=run.clock.epoch / run.planned)
+            trials = self.trials.epoch(stage, inputs, self.stage_epoch, self.order_rng)
+            before, stopped = clock.epoch, False
+            if not stage.batch and joins_epochs(learner) and (count := self._joinable(trials)) > 1:
+                trials = self.trials.epochs(trials, count, self.order_rng)
+                run.show_epochs(learner, trials, self.learner_rng, scratch)
+            else:
+                stopped = run.show(trials, self.learner_rng, scratch, self.trials.describe, stops)
+            self.stage_epoch += clock.epoch - before
+            for epoch in range(before + 1, clock.epoch + 1) if heard else ():
+                epoch_end(run=run.name, epoch=epoch, done=epoch / run.planned)
             if stopped or stops():
                 break
             if self.phase.learn and model.learner.converged(model.arrays, stage):
                 break
+
+    def _joinable(self, first: Trials) -> int:
+        """How many epochs, from this one, can be one call."""
+        # Trials that convergence left unused would change the order of a later stage's.
+        last_stage = self.stage_number == len(self.run.stages[self.name]) - 1
+        if not (last_stage and self.phase.learn and self.trials.epochs_are_alike):
+            return 1
+        due = (each.epochs_until_due(self.run.clock) for each in self.run.watching)
+        left, fitting = first.stage.epochs - first.epoch, block_length(first) // len(first)
+        return int(min(left, fitting, max(FIRST_JOINED, first.epoch), *due))
 
     def _unseen_values(self) -> list[float]:
         """What the stopping rule's probe has recorded since this was last asked."""

@@ -160,6 +160,20 @@ class PhaseTrials:
             epoch_length=len(inputs) if isinstance(rows, slice) else len(rows),
         )
 
+    @property
+    def epochs_are_alike(self) -> bool:
+        """In length and in feedback. A stimulus's own order may leave out or repeat trials."""
+        own_order = self.stimulus is not None and type(self.stimulus).order is not Stimulus.order
+        return not (self.withholds or (own_order and self.phase.order == "stimulus"))
+
+    def epochs(self, first: Trials, count: int, rng: np.random.Generator) -> Trials:
+        """An epoch and those after it, `count` in all, laid end to end."""
+        stage, inputs = first.stage, first.inputs
+        later = [self._rows(stage, inputs, first.epoch + n, rng) for n in range(1, count)]
+        every = np.arange(len(inputs))
+        rows = [every[each] if isinstance(each, slice) else each for each in (first.rows, *later)]
+        return attrs.evolve(first, rows=np.concatenate(rows))
+
     def describe(self, trials: Trials, responses: Arrays, numbers: Array) -> Presented:
         correct = None if self.correct is None else self.correct[trials.source]
         return Presented(

@@ -1,5 +1,6 @@
 """One probe's samples within one run."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -101,6 +102,14 @@ class Recording:
     def trials_until_due(self, clock: Clock) -> int | None:
         every = self.schedule.every_trials
         return every - clock.phase_trial % every if every else None
+
+    def epochs_until_due(self, clock: Clock) -> float:
+        """How many epochs can pass before it needs to look, at the trials or at the model."""
+        if self.follows or self.schedule.every_trials:
+            return 1
+        every = self.schedule.every
+        ahead = [epoch - clock.epoch for epoch in self.schedule.at if epoch > clock.epoch]
+        return min([every - clock.phase_epoch % every if every else math.inf, *ahead])
 
     def after_trials(self, clock: Clock, count: int, presented: Presented | None) -> None:
         if self.follows and presented:

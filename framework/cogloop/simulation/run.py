@@ -14,7 +14,7 @@ from cogloop.errors import RunError
 from cogloop.interfaces.probe import Observer, Presented
 from cogloop.simulation.model import Model
 from cogloop.simulation.recording import Clock, Recording
-from cogloop.simulation.simulate import block_length, simulate
+from cogloop.simulation.simulate import JoinsEpochs, as_block, block_length, simulate
 
 
 class Run:
@@ -70,7 +70,7 @@ class Run:
         start, count, stopped = 0, len(trials), False
         while start < count and not stopped:
             stop = min(count, start + self._length(trials))
-            part = trials.between(start, stop)
+            part = trials if stop - start == count else trials.between(start, stop)
             responses, model.arrays = simulate(
                 model.learner,
                 part,
@@ -89,10 +89,25 @@ class Run:
             for recording in self.watching:
                 recording.after_trials(clock, stop - start, presented)
             start, stopped = stop, stops()
-        self._check_state()
-        for recording in self.watching:
-            recording.after_epoch(clock)
+        self._end_epochs(1)
         return stopped
+
+    def show_epochs(
+        self,
+        learner: JoinsEpochs,
+        trials: Trials,
+        rng: np.random.Generator,
+        scratch: dict[str, Any],
+    ) -> None:
+        """Simulate several epochs in one call. No probe may be due before the last has ended."""
+        clock, model = self.clock, self.model
+        block = as_block(trials, model.inhibition, model.memory, self.wanted, rng, scratch)
+        epochs = learner.learn_epochs(model.arrays, block)
+        clock.epoch += epochs
+        clock.phase_epoch += epochs
+        clock.trial += epochs * trials.epoch_length
+        clock.phase_trial += epochs * trials.epoch_length
+        self._end_epochs(epochs)
 
     def end_phase(self, *, last: bool) -> None:
         for recording in self.watching:
@@ -103,13 +118,17 @@ class Run:
 
     def _length(self, trials: Trials) -> int:
         """How many trials can pass before a probe needs to look. A batch is never cut."""
-        watching = () if trials.stage.batch else self.watching
-        due = (recording.trials_until_due(self.clock) for recording in watching)
+        if trials.stage.batch or not self.watching:
+            return block_length(trials)
+        due = (recording.trials_until_due(self.clock) for recording in self.watching)
         return min([block_length(trials), *filter(None, due)])
 
-    def _check_state(self) -> None:
+    def _end_epochs(self, count: int) -> None:
         for name, given in self.model.arrays.items():
             values = np.asarray(given)
-            # On a small array, counting takes half the time of `all`.
-            if values.dtype.kind == "f" and np.count_nonzero(np.isfinite(values)) < values.size:
-                raise RunError(f"{name} turned NaN or infinite in epoch {self.clock.epoch}")
+            # On a small array, looking for a zero byte takes a quarter of the time of `all`.
+            if values.dtype.kind == "f" and 0 in np.isfinite(values).tobytes():
+                when = f"{'in' if count == 1 else 'by'} epoch {self.clock.epoch}"
+                raise RunError(f"{name} turned NaN or infinite {when}")
+        for recording in self.watching:
+            recording.after_epoch(self.clock)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol, TypeGuard
 
 import attrs
 import numpy as np
@@ -19,6 +19,21 @@ from cogloop.interfaces.learner import Learner
 MOST_BLOCK_TRIALS = 8192
 MOST_BLOCK_CELLS = 1 << 22
 NO_INHIBITION = NoInhibition()
+
+
+class JoinsEpochs(Protocol):
+    """A learner that can take many epochs in one call, which spares Python's cost for each."""
+
+    def learn_epochs(self, state: Arrays, block: Block) -> int:
+        """Learn whole epochs, laid end to end from `block.epoch`, just as `learn` would.
+
+        No responses are wanted. Stop after an epoch that converges, and count those learned.
+        """
+
+
+def joins_epochs(learner: Learner) -> TypeGuard[JoinsEpochs]:
+    """A subclass does not inherit this, since it may have changed what an epoch does."""
+    return "learn_epochs" in vars(type(learner))
 
 
 def simulate(
@@ -45,24 +60,35 @@ def simulate(
             state = fresh_state(learner, own.taught, rng)
             scratch.clear()
         for part in _blocks(learner, own):
-            block = Block(
-                inputs=part.inputs,
-                rows=part.rows,
-                feedback=part.feedback,
-                learning=part.learning,
-                stage=part.stage,
-                epoch=part.epoch,
-                start=part.start,
-                epoch_length=part.epoch_length,
-                inhibition=inhibition,
-                memory=memory or {},
-                wanted=names,
-                rng=rng,
-                scratch=scratch,
-            )
+            block = as_block(part, inhibition, memory or {}, names, rng, scratch)
             pieces.append(_present(learner, state, block))
     assert state is not None
     return join(pieces), state
+
+
+def as_block(
+    trials: Trials,
+    inhibition: Inhibition,
+    memory: Arrays,
+    wanted: frozenset[str],
+    rng: np.random.Generator,
+    scratch: dict[str, Any],
+) -> Block:
+    return Block(
+        inputs=trials.inputs,
+        rows=trials.rows,
+        feedback=trials.feedback,
+        learning=trials.learning,
+        stage=trials.stage,
+        epoch=trials.epoch,
+        start=trials.start,
+        epoch_length=trials.epoch_length,
+        inhibition=inhibition,
+        memory=memory,
+        wanted=wanted,
+        rng=rng,
+        scratch=scratch,
+    )
 
 
 def fresh_state(learner: Learner, inputs: Inputs, rng: np.random.Generator) -> Arrays:
@@ -79,11 +105,14 @@ def block_length(trials: Trials) -> int:
 def _blocks(learner: Learner, trials: Trials) -> list[Trials]:
     """A learner that takes whole blocks must learn on all of a block's trials, or on none."""
     count, length = len(trials), block_length(trials)
-    edges = [*range(0, count, length), count]
-    if learner.goes_trial_by_trial or (trials.feedback is None and trials.learning is True):
-        return [trials.between(*ends) for ends in pairwise(edges)]
+    if (trials.feedback is None and trials.learning is True) or learner.goes_trial_by_trial:
+        if 0 < count <= length:
+            return [trials]
+        return [trials.between(first, first + length) for first in range(0, count, length)]
     learning = learner.learns_on(trials)
-    edges = sorted({*edges, *(np.flatnonzero(np.diff(learning)) + 1).tolist()})
+    edges = sorted(
+        {*range(0, count, length), count, *(np.flatnonzero(np.diff(learning)) + 1).tolist()}
+    )
     blocks = [trials.between(*ends) for ends in pairwise(edges)]
     return [
         block if learning[first] else attrs.evolve(block, learning=False, feedback=None)

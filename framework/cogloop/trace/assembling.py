@@ -37,25 +37,28 @@ class Group:
         self.outer["seed"] = np.array(seeds)
         self.common = CommonAxes(self._recordings(self.keys))
 
-    def skeleton(self) -> xr.Dataset:
-        """The group without the variables that each run has its own of."""
-        dataset = _dataset(self.common.shared).assign_coords(self.outer)
-        if self.name != "runs":
-            return dataset.assign_attrs(
-                probe=registry().kind_of(type(self.plan.probes[self.name][0]))
+    def skeleton(self, filled: Recorded | None = None) -> xr.Dataset:
+        """The group without the variables that each run has its own of, unless they are given."""
+        data, coordinates = _variables(self.common.shared)
+        coordinates |= {dim: xr.Variable(dim, labels) for dim, labels in self.outer.items()}
+        about = {}
+        if self.name == "runs":
+            settings = np.array([each.settings for each in self.plan.conditions], dtype=object)
+            data["settings"] = xr.Variable(
+                list(self.outer)[:-1],
+                settings.reshape(self.keys.shape[:-1]),
+                {"description": "every parameter of the condition, as JSON"},
             )
-        settings = np.array([each.settings for each in self.plan.conditions], dtype=object)
-        about = {"description": "every parameter of the condition, as JSON"}
-        return dataset.assign(
-            settings=(list(self.outer)[:-1], settings.reshape(self.keys.shape[:-1]), about)
-        )
+        else:
+            about["probe"] = registry().kind_of(type(self.plan.probes[self.name][0]))
+        own_data, own_coordinates = _variables(filled or Recorded())
+        return xr.Dataset(data | own_data, coordinates | own_coordinates, about)
 
-    def slab(self, index: tuple[slice, ...] = ()) -> xr.Dataset:
+    def slab(self, index: tuple[slice, ...] = ()) -> Recorded:
         """Those variables, for a block of the runs."""
         keys = self.keys[index]
-        return _dataset(
-            self.common.fill(self._recordings(keys), dict(zip(self.outer, keys.shape, strict=True)))
-        )
+        sizes = dict(zip(self.outer, keys.shape, strict=True))
+        return self.common.fill(self._recordings(keys), sizes)
 
     def bytes_a_run(self) -> int:
         common = self.common
@@ -78,10 +81,9 @@ def groups(plan: Plan, store: MemoryStore) -> list[Group]:
 
 
 def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
-    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)))
-    for group in (every := groups(plan, store)):
-        skeleton, slab = group.skeleton(), group.slab()
-        trace[group.name] = skeleton.assign_coords(slab.coords).assign(slab.data_vars)
+    every = groups(plan, store)
+    whole = {group.name: xr.DataTree(group.skeleton(group.slab())) for group in every}
+    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)), whole)
     if plan.study.keep_models:
         trace[storage.KEPT_MODELS] = KeptModels(store, every[0].keys, every[0].outer).whole()
     _analyse(plan, trace)
@@ -103,7 +105,8 @@ def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> Non
         with h5netcdf.File(draft, "r+") as file:
             for group in every:
                 for index in _slabs(group.keys.shape, group.bytes_a_run()):
-                    _write_slab(file[group.name], group.slab(index), index)
+                    slab = xr.Dataset(*_variables(group.slab(index)))
+                    _write_slab(file[group.name], slab, index)
                     draft.require_room()
             if models:
                 models.write(file[storage.KEPT_MODELS])
@@ -116,7 +119,8 @@ def write(plan: Plan, store: MemoryStore, path: Path, **more: xr.Dataset) -> Non
                 draft.require_room()
 
 
-def _dataset(recorded: Recorded) -> xr.Dataset:
+def _variables(recorded: Recorded) -> tuple[dict[str, xr.Variable], dict[str, xr.Variable]]:
+    """Its data and its coordinates."""
     data: dict[str, xr.Variable] = {}
     coordinates: dict[str, xr.Variable] = {}
     for name, declared in recorded.variables.items():
@@ -126,7 +130,7 @@ def _dataset(recorded: Recorded) -> xr.Dataset:
             variable.attrs["mask"] = f"{name}_valid"
             about = {"description": f"false where {name} is padding"}
             data[f"{name}_valid"] = xr.Variable(declared.dims, recorded.masks[name], about)
-    return xr.Dataset(data, coordinates)
+    return data, coordinates
 
 
 def _slabs(shape: tuple[int, ...], cell_bytes: int) -> Iterator[tuple[slice, ...]]:

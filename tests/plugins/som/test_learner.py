@@ -159,7 +159,8 @@ def scenario(learner, **tables):
 @pytest.mark.parametrize("training", ["batch", "online"])
 @pytest.mark.parametrize("schedule", ["geometric", "toolbox"])
 def test_a_resumed_run_goes_on_with_its_schedule(tmp_path, monkeypatch, radii, training, schedule):
-    tables = scenario({"training": training, "schedule": schedule}, probes={"s": "state"})
+    probes = {"s": "state", "pause": {"kind": "state", "at": [3, 4]}}  # A call starts at each.
+    tables = scenario({"training": training, "schedule": schedule}, probes=probes)
     whole, course, learn = cogloop.run(tables, jobs=1), radii.copy(), SOM.learn
 
     def interrupted(self, state, block):

@@ -27,7 +27,7 @@ class Replication(NamedTuple):
     seeds: int
     failures: int
     verdicts: list[Verdict]
-    versions: dict[str, str]
+    versions: list[str]
 
 
 def write_page(names: Iterable[str], out: Path) -> Path:
@@ -45,7 +45,7 @@ def write_page(names: Iterable[str], out: Path) -> Path:
         scenarios=found,
         absent=absent,
         verdicts=[verdict for each in found for verdict in each.verdicts],
-        versions=sorted({f"{n} {v}" for each in found for n, v in each.versions.items()}),
+        versions=sorted({version for each in found for version in each.versions}),
     )
     with storage.replacing(out / PAGE) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -59,13 +59,15 @@ def as_text(value: float | str) -> str:
 
 def _replication(name: str, path: Path) -> Replication:
     with open_trace(path) as trace:
+        versions = json.loads(trace.attrs["versions"])
         return Replication(
             name=name,
             title=trace.attrs["title"],
             seeds=runs_of(trace).sizes["seed"],
             failures=len(problems(trace)),
             verdicts=verdicts(trace),
-            versions=json.loads(trace.attrs["versions"]),
+            # A name of several words is that of a digest of code, which tells a reader nothing.
+            versions=[f"{name} {each}" for name, each in versions.items() if " " not in name],
         )
 
 

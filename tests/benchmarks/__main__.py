@@ -28,7 +28,6 @@ TOPICS = sorted(
 def parse():
     parser = argparse.ArgumentParser("python tests/benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; left out, all")
-    parser.add_argument("--baseline", help="the plain DPAN and Hopfield net to compare with")
     parser.add_argument("--threads", type=int, default=1, help="for every library alike")
     keeping = parser.add_mutually_exclusive_group()
     keeping.add_argument("--match", default="", help="only the rows whose titles match this")
@@ -89,6 +88,7 @@ def main():
         os.environ[f"{library}_THREADS"] = str(options.threads)
     if "COGLOOP_DATA" in os.environ:
         os.environ["COGLOOP_DATA"] = str(Path(os.environ["COGLOOP_DATA"]).resolve())
+    sys.path.append(str(HERE.parent))  # For the package `plain`.
     (topic,) = options.topics
     if rows := measure(topic, options):
         text = "\n\n".join([caption(topic, options.threads), *tables(rows)])

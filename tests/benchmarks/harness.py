@@ -1,7 +1,5 @@
 """What every topic's benchmarks share: racing, checking answers, and the rows of a table."""
 
-import runpy
-import sys
 import time
 from functools import cache
 from importlib.metadata import version
@@ -75,13 +73,6 @@ def versus(ours, *peers, check, target=None, limit=None):
 def agreement(ours, theirs, tolerance=0.0):
     gap = np.abs(np.subtract(theirs, ours)).max()
     return Check(f"within {gap:.0e}" if gap else "identical", bool(gap <= tolerance))
-
-
-def baseline(options):
-    """The names that the file given as --baseline defines. It is no part of this repository."""
-    if not options.baseline:
-        print("Left out: the rows that need --baseline FILE.", file=sys.stderr)
-    return options.baseline and runpy.run_path(options.baseline)
 
 
 def release(package):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import cogloop
 from cogloop_basics import Subtract, Taxonomy
 from cogloop_dpan import DPAN
+from plain.dpan import dpan, flat_gradient, no_drift
 
 TOKENS = Taxonomy(tokens=40).items().values[np.random.default_rng(0).permutation(320)]
 
@@ -21,50 +23,20 @@ class PlainSubtract(cogloop.Inhibition):
         return episode.cue.max() >= 0.5
 
 
-def by_the_prose(weights, tokens, settled, rate=0.02, most=None):
-    """Section 3.2.2 with whole histories, as an oracle. `settled` judges a unit's past weights."""
-    past = [[row] for row in weights]
-    frozen = set()
-    for token in tokens:
-        cue, won = token, []
-        while len(won) < (most or len(past)):
-            unit = max(
-                (u for u in range(len(past)) if u not in won), key=lambda u: past[u][-1] @ cue
-            )
-            won.append(unit)
-            now = past[unit][-1]
-            past[unit].append(now if unit in frozen else now + rate * (token - now))
-            if not settled(past[unit], unit in frozen):
-                break
-            frozen.add(unit)
-            cue = (token - past[unit][-1]).clip(0)
-            if cue.max() < 0.5:
-                break
-    return np.array([each[-1] for each in past]), frozen
-
-
-def flat_gradient(past, frozen):
-    sizes = np.abs(np.diff(past[-8:], axis=0)).sum(axis=1)
-    return len(past) > 6 and abs(np.diff(np.gradient(sizes))[-1]) <= 1e-3
-
-
-def no_drift(past, frozen):
-    return frozen or ((len(past) - 1) % 100 == 0 and np.abs(past[-1] - past[-101]).mean() <= 0.03)
-
-
 @pytest.mark.parametrize(
     ("learner", "settled"),
-    [(DPAN(settling="gradient", tau=1e-3), flat_gradient), (DPAN(max_winners=2), no_drift)],
+    [
+        (DPAN(settling="gradient", tau=1e-3), partial(flat_gradient, tau=1e-3)),
+        (DPAN(max_winners=2), no_drift),
+    ],
 )
 def test_the_weights_follow_the_prose(learner, settled):
     start = np.random.default_rng(1).uniform(0.4, 0.6, (25, 36))
-    expected, frozen = by_the_prose(
-        start, np.tile(TOKENS, (12, 1)), settled, most=learner.max_winners
-    )
+    expected, frozen = dpan(start, np.tile(TOKENS, (12, 1)), settled, 0.02, learner.max_winners)
     keywords = {"inhibition": Subtract(), "epochs": 12, "order": "fixed"}
     state = cogloop.train(learner, TOKENS, start={"weights": start}, **keywords).state
-    assert len(frozen) > 2
-    assert set(np.flatnonzero(state["rate"] == 0)) == frozen
+    assert frozen.sum() > 2
+    assert np.array_equal(state["rate"] == 0, frozen)
     np.testing.assert_allclose(state["weights"], expected, rtol=0, atol=1e-13)
 
 

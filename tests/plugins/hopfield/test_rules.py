@@ -6,6 +6,7 @@ from scipy import stats
 
 import cogloop
 from cogloop_hopfield import Hopfield, Prototypes, rules
+from plain.hopfield import thermal_epoch
 
 
 def patterns(count, units, seed=0):
@@ -14,19 +15,6 @@ def patterns(count, units, seed=0):
 
 def weights_of(learner, tokens, **keywords):
     return cogloop.train(learner, tokens, **keywords).state["weights"].values
-
-
-def plain_epoch(w, tokens, rate, temperature, noise, factor, self_connections=False):
-    mistakes = 0
-    for x, added in zip(tokens, noise, strict=True):
-        h = w @ x + added
-        y = np.where(h >= 0, 1, -1)
-        step = np.rint(2 * rate * np.exp(-np.abs(h) / temperature) * 2**32) / 2**32
-        w += np.outer((x - y) / 2, x) * (step if factor == "sender" else step[:, None])
-        mistakes += (x != y).any()
-        if not self_connections:
-            np.fill_diagonal(w, 0)
-    return mistakes
 
 
 @pytest.mark.parametrize(
@@ -53,7 +41,7 @@ def test_training_follows_the_plain_rule(factor, annealing, left, count):
     plain = weights_of(learner, tokens, epochs=0).copy()
     assert (plain.min(), plain.max()) == pytest.approx((0, 1), abs=0.01)
     for epoch in range(6):
-        plain_epoch(plain, tokens, left(epoch), 128 * left(epoch) + 1, np.zeros(count), factor)
+        thermal_epoch(plain, tokens, left(epoch), 128 * left(epoch) + 1, np.zeros(count), factor)
     learned = weights_of(learner, tokens, epochs=6, order="fixed")
     np.testing.assert_allclose(learned, plain, atol=1e-9)
 
@@ -72,7 +60,7 @@ def test_a_noisy_epoch_follows_the_plain_rule(units, count, heated, by_sender, s
     heat = rules.Annealing(0.3, float(heated), 2.0, by_sender, self_connections)
     noise = 2 * rules.NORMAL[draws[:, :units]].astype(float)
     factor = "sender" if by_sender else "receiver"
-    expected = plain_epoch(plain, tokens, 0.3, heated, noise, factor, self_connections)
+    expected = thermal_epoch(plain, tokens, 0.3, heated, noise, factor, self_connections)
     pool = rules.Pool.of(fast, tokens)
     assert rules.thermal(fast, pool, np.arange(count), heat, draws) == expected
     np.testing.assert_allclose(pool.net_inputs, fast @ tokens.T, atol=1e-9)
@@ -244,3 +232,19 @@ def test_the_ridge_rule_is_its_closed_form_after_any_number_of_epochs(units, cou
 def test_a_setting_of_the_thermal_rule_is_not_silently_ignored():
     with pytest.raises(cogloop.InputError, match=r'noise: has no effect.*rule = "thermal"'):
         cogloop.train(Hopfield(noise=0), patterns(2, 9))
+
+
+@pytest.mark.parametrize("settling", ["synchronous", "asynchronous"])
+@pytest.mark.parametrize("tokens", [10, 50], ids=["one pool", "many pools"])
+def test_a_learning_curve_is_what_settling_by_itself_before_each_trial_gives(settling, tokens):
+    """A ratio needs each trial's weights, so asking for one takes the trials apart."""
+    learner = {"rule": "thermal", "settling": settling, "path_steps": 3, "max_steps": 20}
+    names = ("state", "settled", "period", "steps", "mismatch", "path")
+    study = scenario(learner, **{f"each_{n}": {"kind": "trials", "variable": n} for n in names})
+    study["stimulus"]["tokens"] = tokens
+    together = cogloop.run(study)
+    study["probes"]["ratios"] = {"kind": "trials", "variable": "ratio"}
+    apart = cogloop.run(study)
+    assert together["each_mismatch/mismatch"].std() > 0
+    for name in study["probes"].keys() - {"ratios"}:
+        assert together[name].identical(apart[name])

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ import cogloop
 from cogloop import Inhibition, Variable, component
 from cogloop_basics import Subtract
 from cogloop_hopfield import Hopfield, Prototypes, energy, settling_path
+from plain.hopfield import states
 
 
 def patterns(count, units, seed=0):
@@ -23,17 +26,13 @@ def net(weights, inhibition=None, **parameters):
     )
 
 
+def left_to_right(weights, state):
+    """`cumsum` adds in a fixed order, and in the weights' own type."""
+    return np.cumsum(weights * state, axis=-1)[..., -1]
+
+
 def plain_path(weights, start, steps, ties="on", order=None):
-    """Every state, with no shortcut. `cumsum` adds from left to right, in the weights' own type."""
-    path = [start]
-    for _ in range(steps):
-        state = path[-1].copy()
-        for units in [slice(None)] if order is None else order:
-            h = np.cumsum(weights[units] * state, axis=-1)[..., -1]
-            tied = {"on": 1, "off": -1, "keep": state[units]}[ties]
-            state[units] = np.where(h == 0, tied, np.sign(h))
-        path.append(state)
-    return np.array(path)
+    return np.array(list(islice(states(weights, start, ties, order, left_to_right), steps + 1)))
 
 
 def assert_plain(model, weights, starts):

@@ -14,6 +14,14 @@ def test_the_verdicts_are_as_expected(name, seeds):
     assert cogloop.draw(trace)
 
 
+def test_three_maps_describe_the_second_set_of_shapes():
+    only = {"sweep.stimulus.repertoire": ["second"], "sweep.model": {"three maps": {}}}
+    scenario = cogloop.Scenario.read("inhibition/new-shapes").override(only | {"claims": []})
+    right = cogloop.run(scenario, seeds=1)["said/sentence_right"].squeeze()
+    # Without inhibition, no withheld pairing of this set gets the right sentence.
+    assert right.groupby("case").mean().min() > 0.5
+
+
 def test_leuven_properties(real_data):
     real_data("leuven")
     trace = cogloop.run("inhibition/leuven-properties")

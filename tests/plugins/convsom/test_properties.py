@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cogloop
 from cogloop import Inhibition, InputError, Items, Moment, component
-from cogloop_basics import Subtract
+from cogloop_basics import Shapes, Subtract
 from cogloop_convsom import PropertyMap, Sentences
 from cogloop_som import SOM
 
@@ -23,10 +25,12 @@ NAMER = SOM(rows=1, cols=5, eta=10, sigma_end=0.1, init="sample")
 LEARNER = PropertyMap(target="animal", classifier=NAMER, layers=["reconstruction"], rows=3, cols=3)
 
 
-def said(inhibition):
+def said(inhibition, test_animals=("dog", "cat", "hen", "dog")):
     top = {"kind": "top", "rows": 3, "cols": 3, "lvq_epochs": 0}
     learner = LEARNER.changed(classifier={"kind": "convsom", "layers": [top]}, layers=["features"])
-    items = Items(ITEMS.values[:, None] / 3, labels=ITEMS.labels, held_out=ITEMS.held_out)
+    animals = [*ITEMS.select("train").label("animal"), *test_animals]
+    labels = {**ITEMS.labels, "animal": animals}
+    items = Items(ITEMS.values[:, None] / 3, labels=labels, held_out=ITEMS.held_out)
     model = cogloop.train(learner, items.select("train"), inhibition=inhibition)
     moment = Moment(model, items.select("test"), items, {}, np.random.default_rng(0))
     return Sentences().observe(moment), model.respond(
@@ -35,14 +39,14 @@ def said(inhibition):
 
 
 def test_it_says_what_is_odd_even_of_a_pairing_that_it_has_not_met():
-    sample, given = said(Subtract(threshold=0))
+    sample, steps = said(Subtract(threshold=0))
     assert sample["sentence"][:3] == ["That is a dog", "The cat is old", "The hen is wet"]
     assert sample["sentence"][3] in ("The dog is old and wet", "The dog is wet and old")
     assert sample["properties_right"].tolist() == sample["category_right"].tolist() == [1] * 4
     assert sample["remarks"].tolist() == [0, 1, 1, 1]
-    np.testing.assert_allclose(given["residual"], (given["token"] - given["prototype"]).clip(0))
+    np.testing.assert_allclose(steps["residual"], (steps["token"] - steps["prototype"]).clip(0))
     # Six plain dogs and two odd ones, at unit length.
-    np.testing.assert_allclose(given["prototype"][0, 0], (6 + 2 * 3 / 10**0.5) / 8, rtol=1e-6)
+    np.testing.assert_allclose(steps["prototype"][0, 0], (6 + 2 * 3 / 10**0.5) / 8, rtol=1e-6)
 
 
 def test_with_nothing_taken_away_the_new_pairing_is_missed():
@@ -77,3 +81,25 @@ def test_an_inhibition_in_plain_numpy_gives_the_same():
 def test_parts_that_do_not_fit_are_refused(changes, message):
     with pytest.raises(InputError, match=message):
         LEARNER.changed(**changes)
+
+
+def test_a_sentence_is_wrong_if_only_its_category_is():
+    sample, _ = said(Subtract(threshold=0), test_animals=["dog", "hen", "hen", "dog"])
+    assert sample["properties_right"].tolist() == [1, 1, 1, 1]
+    assert sample["sentence_right"].tolist() == [1, 0, 1, 1]
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32 - 1))
+def test_the_two_sets_of_shapes_share_nothing_and_withhold_their_pairings(seed):
+    first, second = (
+        Shapes(repertoire=each, count=150, test_per_kind=1).items(seed=seed)
+        for each in ("first", "second")
+    )
+    for label, count in (("shape", 4), ("colour", 4), ("texture", 3)):
+        assert len({*first.label(label), *second.label(label)}) == 2 * count
+    test, training = second.select("test"), second.select("train")
+    assert (test.label("case") == "withheld").sum() == 4
+    described = [set(each.split(" + ")) for each in training.label("description")]
+    for pairing in ("checked ring", "slanted diamond", "cyan star", "orange crescent"):
+        assert not any(words >= set(pairing.split()) for words in described)

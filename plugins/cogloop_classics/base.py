@@ -4,6 +4,9 @@ import numpy as np
 
 from cogloop import Array, SupervisedLearner, Variable, component
 
+TIED = 1 - 1e-9
+"""A cluster with this share of the best one's value ties with it, whatever the rounding."""
+
 
 @component
 class StandardModel(SupervisedLearner):

@@ -18,11 +18,8 @@ from cogloop import (
     component,
     parameter,
 )
-from cogloop_classics.base import StandardModel, strongest, with_row
+from cogloop_classics.base import TIED, StandardModel, strongest, with_row
 from cogloop_classics.features import UNSEEN, encode, require_nominal
-
-TIED = 1 - 1e-9
-"""A cluster with this share of the best one's probability ties with it, whatever the rounding."""
 
 
 @component

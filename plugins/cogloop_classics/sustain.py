@@ -18,7 +18,7 @@ from cogloop import (
     component,
     parameter,
 )
-from cogloop_classics.base import StandardModel, strongest, with_row
+from cogloop_classics.base import TIED, StandardModel, strongest, with_row
 from cogloop_classics.features import UNSEEN, encode, require_nominal
 
 TINY = sys.float_info.min
@@ -93,7 +93,7 @@ class Sustain(StandardModel):
         x, levels, h = encode(trial.token, state["levels"], state["positions"])
         tunings, w = state["tunings"], state["weights"]
         a = activations(x, h, tunings, self.focus)
-        winner = learner = strongest(a)
+        winner = learner = strongest(a >= TIED * a.max()) if len(a) else -1
         familiarity, o = (a[winner], output(a, winner, self.competition)) if len(a) else (0.0, 0.0)
         c = w[winner] * o if len(a) else np.zeros(w.shape[1])
         if trial.learning and x.max() != UNSEEN:

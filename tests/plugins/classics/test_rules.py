@@ -148,3 +148,12 @@ def test_with_its_defaults_a_model_predicts_people_better_than_chance(model, rea
 def test_what_a_model_cannot_take_is_refused(learner, items, message):
     with pytest.raises(InputError, match=message):
         cogloop.train(learner, items, targets=["a", "b"])
+
+
+@given(st.floats(0.1, 20), st.floats(0.005, 1))
+def test_rounding_does_not_decide_which_of_two_tied_clusters_wins(focus, rate):
+    """The test item is equally far from both, but their terms are summed in different orders."""
+    items = [[1, 1, 0, 0, 0, 0], [1, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 0]]
+    trials = Trials.of(items, feedback=["a", "b", None])
+    responses, _ = simulate(Sustain(target="t", focus=focus, rate=rate), trials, wanted=["winner"])
+    assert responses["winner"][-1] == 0

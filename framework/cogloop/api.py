@@ -142,8 +142,8 @@ def battery(
     from cogloop.fitting.battery import entries, grid
 
     designs = entries.designs([experiments] if isinstance(experiments, str) else experiments)
-    models, chosen = entries.models(learners, designs), _options(options, out)
-    found = grid.Battery(designs, models, Path(out) if out else None, chosen).run()
+    entrants, chosen = entries.entrants(learners, designs), _options(options, out)
+    found = grid.Battery(designs, entrants, Path(out) if out else None, chosen).run()
     _warn(found.failures)
     return found
 

@@ -128,11 +128,6 @@ class ReadOut(SupervisedLearner):
         stages = self._inner.stages(self.usual_epochs if epochs is None else epochs, trials)
         return tuple(stage._replace(shuffled=True) for stage in stages)
 
-    def stage_inputs(
-        self, state: Arrays, stage: Stage, inputs: Inputs, rng: np.random.Generator
-    ) -> Inputs:
-        return self._inner.stage_inputs(state, stage, inputs, rng)
-
     def start(self, inputs: Inputs, rng: np.random.Generator) -> Arrays:
         state = self._inner.start(_without_labels(inputs), rng)
         lengths = {"feature": inputs.values.shape[-1]}

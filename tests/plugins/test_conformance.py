@@ -34,6 +34,7 @@ SAYING = TINY | {
     "inhibition": {"kind": "subtract", "threshold": 0.0},
 }
 SEEING = TINY | {"learner": {"kind": "convsom", **CONVSOM}}
+LAST_MISMATCH = {"value": "sample/mismatch", "where": {"epoch": "last"}}
 PAIRS = {"value": "sample/activity", "permutations": 19}
 
 # A kind that is not here is checked with its defaults: (family, kind): [(parameters, tables)].
@@ -93,6 +94,19 @@ CASES = {
         ({"target": "category", "learner": "dense-hopfield"}, {}),
     ],
     ("probe", "trial-choices"): [({}, {"learner": {"kind": "alcove", "target": "category"}})],
+    ("probe", "preference"): [({"towards": {"item": 0}, "against": {"item": 1}}, RATED)],
+    ("analysis", "misfit"): [
+        (
+            {
+                "by": "learner.specificity",
+                "objective": {"kind": "value", "goal": "min", **LAST_MISMATCH},
+            },
+            {
+                "learner": {"kind": "gcm", "target": "category"},
+                "sweep": {"learner.specificity": [1, 2]},
+            },
+        )
+    ],
     ("learner", "mlp"): [({"target": "category"}, {})],
     ("inhibition", "subtract"): [({}, {}), ({}, DOGS)],
     ("inhibition", "mask"): [({}, {}), ({"power": 2}, SOM), ({}, DOGS)],
@@ -147,6 +161,8 @@ def test_a_built_in_conforms(family, kind, parameters, tables, real_data, tmp_pa
         pytest.skip(f"needs {EXTRAS[kind]}")
     if kind in ("leuven", "mnist"):
         real_data(kind)
+    if kind == "nosofsky-1989":
+        real_data("human")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("a,b\n0,1\n1,1\n0.5,0\n")
     (tmp_path / "rated.csv").write_text("a,kind,rating\n0,x,3\n1,x,1\n0.4,x,2\n0.1,y,5\n0.9,y,4\n")

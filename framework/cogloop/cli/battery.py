@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from cogloop.cli.console import errors
 from cogloop.cli.fitting import show
 from cogloop.execution.options import Options
@@ -14,12 +16,17 @@ from cogloop.report.model_tables import Section
 def battery(learners: list[str], experiments: list[str], out: Path, options: Options) -> list[str]:
     """Gives what has failed."""
     designs = entries.designs(experiments)
-    models = entries.models(learners, designs)
-    findings = Battery(designs, models, out, options, errors.print).run()
+    entrants = entries.entrants(learners, designs)
+    findings = Battery(designs, entrants, out, options, errors.print).run()
     grid, *others = findings.sections
     cells, names = grid.table, ["experiment", "model"]
     scored = cells.loc[cells["why_not"] == "", [*names, *SCORES]]
     sections = [grid._replace(table=scored), *others]
-    if len(barred := cells.loc[cells["why_not"] != "", [*names, "why_not"]]):
-        sections.append(Section("", "Pairings that cannot work", "", barred))
+    if len(barred := cells[cells["why_not"] != ""]):
+        reasons = barred.groupby("why_not", sort=False)[names].agg(_listed)
+        sections.append(Section("", "Pairings that were not run", "", reasons.reset_index()))
     return show(findings._replace(sections=sections), out)
+
+
+def _listed(names: pd.Series) -> str:
+    return ", ".join(names.unique())

@@ -147,8 +147,8 @@ def can_be_scripted(pairing: Pairing) -> bool:
     """Whether nothing that happens in a run changes which trials come next, or how."""
     experiment, learner = pairing.experiment, pairing.agent.learner
     hooks = ["stages", "stage_inputs", "converged"]
-    if (reader := _as_reader(learner)) and len(learner.stages(1, 1)) == 1:
-        learner, hooks = reader.learner, ["stage_inputs"]
+    if _as_reader(learner) and len(learner.stages(1, 1)) == 1:
+        hooks.remove("stages")
     return bool(experiment.trials) or (
         all(getattr(type(learner), name) is getattr(Learner, name) for name in hooks)
         and not pairing.agent.inhibition.declare_memory()
@@ -221,7 +221,9 @@ def phases_script(
 
 
 def _as_reader(learner: Learner) -> Reader | None:
-    return cast(Reader, learner) if hasattr(type(learner), "reads") else None
+    # Asked of the class, since isinstance with a protocol takes as long as a hundred trials.
+    reads = all(hasattr(type(learner), name) for name in ("reads", "cues", "rule"))
+    return cast(Reader, learner) if reads else None
 
 
 def _ready(agent: Agent, items: Items) -> Agent:

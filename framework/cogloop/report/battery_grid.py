@@ -12,7 +12,7 @@ from cogloop.report.model_tables import PLAIN, Section
 SHADES = {
     "the human ordering comes out": "#8ecae6",
     "it does not": "#f9d29d",
-    "the model cannot take part": "#eeeeee",
+    "not run, for a stated reason": "#eeeeee",
 }
 SCORES = ["loss", "ordering", "single_loss", "single_ordering"]
 

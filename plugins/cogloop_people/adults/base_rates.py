@@ -80,8 +80,8 @@ class BaseRates(CategoryLearning):
 
     def tables(self) -> dict[str, Any]:
         findings = [
-            ("I alone draws the common disease", ".746 - .174", "I1", "C1", "R1"),
-            ("PC with PR draws the rare disease", ".612 - .353", "PC1+PR1", "R1", "C1"),
+            ("I alone draws the common disease", ".746 - .174", "I", "C", "R"),
+            ("PC with PR draws the rare disease", ".612 - .353", "PC+PR", "R", "C"),
         ]
         return between_tests({"epochs": 15, "frequency": "count"}, "kruschke-1996") | {
             "title": "Which models show the inverse base-rate effect?",
@@ -92,16 +92,22 @@ class BaseRates(CategoryLearning):
             "seeds": 28,
             "claims": [
                 {
-                    "claim": f"{finding} (its lead over the other)",
+                    "claim": f"{finding} in set {own} (its lead over the other)",
                     "source": "Kruschke 1996, experiment 1",
                     "published": published,
                     "origin": "published",
                     "value": "choices/probability",
-                    "where": {"phase": "test", "item": item, "target": drawn},
-                    "minus": {"target": other},
+                    "where": {
+                        "phase": "test",
+                        "pattern": pattern,
+                        "set": own,
+                        "target": f"{drawn}{own}",
+                    },
+                    "minus": {"target": f"{other}{own}"},
                     "at_least": 0.05,
                     "control": {"phase": "untrained"},
                 }
-                for finding, published, item, drawn, other in findings
+                for finding, published, pattern, drawn, other in findings
+                for own in (1, 2)  # Fitted attention can make the two sets differ.
             ],
         }

@@ -21,6 +21,8 @@ from cogloop import (
     parameter,
 )
 
+Labels = dict[str, Any]
+
 LEAST_PREFERENCE, LEAST_DIFFERENCE = 0.55, 0.02
 METHOD = (
     "The stimuli are ours, and only the ordering is compared with infants'. Looking time is a "
@@ -96,7 +98,7 @@ def familiarised(stimulus: str) -> dict[str, Any]:
 
 
 def finding(
-    claim: str, source: str, where: Where | None = None, minus: Where | None = None
+    claim: str, source: str, where: Labels | None = None, minus: Labels | None = None
 ) -> dict[str, Any]:
     """A claim that there is a preference or, with `minus`, a greater one than there."""
     test = {"minus": minus, "at_least": LEAST_DIFFERENCE} if minus else {}

@@ -24,6 +24,8 @@ from cogloop.scenario.plan import Plan, Study
 
 READ_OUT = "read-out"
 """The kind of learner that lets one which takes no labels make choices."""
+MODEL = "model"
+"""The dimension along which a battery's models lie."""
 AGENT = tuple(parameters(Agent))
 
 Named: TypeAlias = "str | PathLike[str]"
@@ -53,9 +55,22 @@ class Design(NamedTuple):
         with located(file=self.name):
             Study.of(document, origin)
             for axis in read_sweep(document.get("sweep", {})):
+                if axis.name == MODEL or any(key.split(".")[0] in AGENT for key in axis.keys):
+                    problem = "cannot be part of an experiment, since a battery sweeps the models"
+                    raise InputError(problem, f"sweep.{axis.key}")
                 document = applied(document, next(iter(axis.levels.values())))
             own = {key: each for key, each in document.items() if key in parameters(Experiment)}
             DataCache().get(conform(own, Experiment, origin), seed=0)
+
+
+class Entrant(NamedTuple):
+    """A model of the battery."""
+
+    name: str
+    settings: Settings | None = None
+    """None leaves them to the experiment or, if it does not know the name, to the defaults."""
+    asked_for: bool = True
+    """If not, it takes part only in the experiments in which it is usual."""
 
 
 class Entry(NamedTuple):
@@ -77,20 +92,21 @@ def designs(named: Sequence["Named | BatteryExperiment"]) -> list[Design]:
     return found
 
 
-def models(
-    named: Sequence["Named | Learner"], battery: Sequence[Design]
-) -> dict[str, Settings | None]:
-    """Each model's settings, or None for one that is known by its name alone."""
+def entrants(named: Sequence["Named | Learner"], battery: Sequence[Design]) -> list[Entrant]:
+    """The models that are named by kind or by scenario file; if none is, the usual ones."""
     usual = list(dict.fromkeys(name for each in battery for name in each.models))
     if not (named or usual):
         raise InputError("these experiments have no usual models, so name some learners")
-    found = [_model(each, usual) for each in named or usual]
-    _require_distinct("model", (name for name, _ in found))
-    return dict(found)
+    found = [_entrant(each, usual) for each in named]
+    _require_distinct("model", (each.name for each in found))
+    return found or [Entrant(name, asked_for=False) for name in usual]
 
 
-def enter(design: Design, model: str, given: Settings | None) -> Entry:
+def enter(design: Design, entrant: Entrant) -> Entry:
     """Raises InputError, with the reason, if this model cannot take part."""
+    model, given, asked_for = entrant
+    if design.models and not asked_for and model not in design.models:
+        raise InputError("it is not a usual model of this experiment; name it to have it fitted")
     settings = dict(given or design.models.get(model) or {"learner": model})
     searched = {key: settings.pop(key) for key in list(settings) if key.startswith("fit.")}
     settings |= _suited(design, settings)
@@ -119,10 +135,10 @@ def _design(named: "Named | BatteryExperiment") -> Design:
     return Design(Path(named).stem, attrs.evolve(scenario, document=document), target, {})
 
 
-def _model(named: "Named | Learner", usual: Sequence[str]) -> tuple[str, Settings | None]:
+def _entrant(named: "Named | Learner", usual: Sequence[str]) -> Entrant:
     if isinstance(named, Learner):
         table = to_table(named)
-        return table["kind"].rpartition(".")[2], {"learner": table}
+        return Entrant(table["kind"].rpartition(".")[2], {"learner": table})
     if Path(named).suffix == ".toml":
         document = Scenario.read(named).document
         with located(file=str(named)):
@@ -130,12 +146,12 @@ def _model(named: "Named | Learner", usual: Sequence[str]) -> tuple[str, Setting
         settings = {key: document[key] for key in ("learner", "inhibition") if key in document}
         settings |= dict(dotted({"choice": document.get("choice", {})}))
         for key in ("fit.keys", "fit.fixed", "fit.sum_to_one"):
-            settings[key] = value_at(document, key)
-        return Path(named).stem, {key: each for key, each in settings.items() if each or each == 0}
+            settings |= {key: value} if (value := value_at(document, key)) else {}
+        return Entrant(Path(named).stem, settings)
     known = [*usual, *registry().kinds(Learner.family)]
     if (name := str(named).casefold()) not in known:
         raise InputError(unknown_name("learner", named, list(dict.fromkeys(known))))
-    return name, None
+    return Entrant(name)
 
 
 def _suited(design: Design, settings: Settings) -> Settings:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,15 +12,15 @@ import attrs
 import pandas as pd
 
 from cogloop.data.variables import safe_name
-from cogloop.errors import InputError, RunError
+from cogloop.errors import InputError, RunError, list_names
 from cogloop.execution.call import Call
 from cogloop.execution.options import Options
 from cogloop.execution.runner import Runner
 from cogloop.execution.store import MemoryStore
 from cogloop.files import storage
 from cogloop.fitting import study
-from cogloop.fitting.battery.entries import Design, Entry, enter
-from cogloop.fitting.battery.single_set import carried_over, fit_together
+from cogloop.fitting.battery.entries import Design, Entrant, Entry, enter
+from cogloop.fitting.battery.single_set import carried_over, fit_together, loss_at
 from cogloop.fitting.battery.stored import MISFIT, Stored, as_text, stored_scenario
 from cogloop.fitting.fitter import Fitter
 from cogloop.fitting.problem import Problem
@@ -28,7 +28,6 @@ from cogloop.fitting.results import fits_table, relocated
 from cogloop.fitting.space import Values, as_settings
 from cogloop.report import battery_grid, folder, model_tables
 from cogloop.report.verdicts import shown, verdicts
-from cogloop.scenario.conditions import Settings
 from cogloop.scenario.plan import Plan
 from cogloop.trace.assembling import in_memory
 from cogloop.trace.reading import problems
@@ -81,7 +80,7 @@ class Cell:
 @attrs.define
 class Battery:
     designs: Sequence[Design]
-    models: Mapping[str, Settings | None]
+    entrants: Sequence[Entrant]
     out: Path | None
     options: Options
     announce: Callable[[str], None] = lambda step: None
@@ -95,28 +94,36 @@ class Battery:
             design.load()
         cells, single_sets = [], []
         with closing(Runner(self.options)) as self.runner:
-            for model in self.models:
-                own = [self._cell(design, model) for design in self.designs]
-                single_sets += self._single_set(model, own)
+            for entrant in self.entrants:
+                own = [self._cell(design, entrant) for design in self.designs]
+                single_sets += self._single_set(entrant.name, own)
                 cells += own
         return self._findings(cells, pd.DataFrame(single_sets))
 
-    def _cell(self, design: Design, model: str) -> Cell:
-        cell = Cell(design.name, model)
+    def _cell(self, design: Design, entrant: Entrant) -> Cell:
+        cell = Cell(design.name, entrant.name)
         try:
-            entry = enter(design, model, self.models[model])
+            entry = enter(design, entrant)
             cell.problem = entry.to_fit and Problem(entry.to_fit)
         except InputError as error:
             if error.key.startswith("fit.objective"):  # The fault is the experiment's.
                 raise
             cell.obstacle = str(error)
             return cell
-        self.announce(f"{model} in {design.name}")
+        if cell.problem and design.has_objective and cell.problem.open:
+            problem = (
+                f"leaves {list_names(cell.problem.open)} open; match it to a column, or pool it"
+            )
+            raise InputError(problem, "fit.objective", design.name)
+        self.announce(f"{entrant.name} in {design.name}")
+        self._fit_and_score(cell, entry)
+        return cell
+
+    def _fit_and_score(self, cell: Cell, entry: Entry) -> None:
         with _noting_failure(cell):
             stored = self._fit(cell, entry)
-            cell.own = self._score(stored, design.name)
+            cell.own = self._score(stored, cell.experiment)
             cell.stored = stored._replace(differs=[not each for each in cell.own.holds])
-        return cell
 
     def _fit(self, cell: Cell, entry: Entry) -> Stored:
         if not (problem := cell.problem):
@@ -143,6 +150,8 @@ class Battery:
         entered = [(each, each.stored.entry) for each in cells if each.stored]
         groups = [(c, e, c.problem) for c, e in entered if c.problem and e.design.has_objective]
         if len(groups) < 2:
+            for cell in (each for each, _ in entered if not groups and not each.problem):
+                cell.single = cell.own  # Nothing was fitted, so it has only one set of values.
             return []
         self.announce(f"{model} with a single set of values")
         together = [problem for *_, problem in groups]
@@ -154,6 +163,11 @@ class Battery:
                 [each.scenario.document for each in together],
                 lambda: _values_of(together, guesses),
             )
+            for cell, entry, problem in groups:
+                # On a jagged surface, the single set can show that a search missed a valley.
+                if loss_at(values, problem) < cell.fits["loss"].sum():
+                    cell.problem = Problem(problem.scenario.override(dict(values)))
+                    self._fit_and_score(cell, entry)
             for cell, entry in entered:
                 own = carried_over(values, groups[0][1], entry)
                 with _noting_failure(cell):
@@ -217,7 +231,7 @@ class Battery:
                 scenario = stored_scenario(design, own)
                 if design.scenario.name:  # It came from a file, and may name others beside it.
                     scenario = relocated(scenario, self.out)
-                files.append(self.out / f"{design.name}.toml")
+                files.append(self.out / f"{design.name}-{study.FITTED}")
                 with storage.replacing(files[-1]) as draft:
                     draft.write_text(as_text(scenario), encoding="utf-8")
         return study.Findings(sections, fits, files, failures)

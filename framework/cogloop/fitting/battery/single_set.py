@@ -31,6 +31,10 @@ def fit_together(problems: Sequence[Problem], guesses: list[Values]) -> Estimate
     return estimate(evaluate, space, problems[0].fit, starts, intervals=False, history=False)
 
 
+def loss_at(values: Values, problem: Problem) -> float:
+    return sum(case.evaluate(values).loss for each in problem.candidates for case in each.cases)
+
+
 def carried_over(values: Values, fitted: Entry, entry: Entry) -> Values:
     """Those that apply in another experiment. Without feedback there is no choice or read-out."""
     if entry.design.target:

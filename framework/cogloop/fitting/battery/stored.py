@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import attrs
 
 from cogloop.data.names import Where
-from cogloop.fitting.battery.entries import Design, Entry
+from cogloop.fitting.battery.entries import MODEL, Design, Entry
 from cogloop.scenario.conditions import Settings, value_at
 from cogloop.scenario.document import Scenario
 
-MODEL, MISFIT = "model", "misfit"
+MISFIT = "misfit"
 FIRST_NEW_SEED = 1000
 MORE_SEEDS = 3
 """A group's results are scored on this many times as many seeds as they were fitted on."""

@@ -1,5 +1,6 @@
 """Running scenarios in a terminal, with a closing summary."""
 
+from itertools import islice
 from pathlib import Path
 
 import xarray as xr
@@ -14,14 +15,15 @@ from cogloop.report import folder
 from cogloop.report.folder import Outcome
 from cogloop.report.page import remarks, save_figures
 from cogloop.report.replications import write_page
-from cogloop.report.verdicts import shown, tally
+from cogloop.report.scores import mean_scores
+from cogloop.report.verdicts import Verdict, shown, tally
 from cogloop.scenario.document import Scenario
 from cogloop.scenario.plan import Plan
 from cogloop.trace.netcdf import open_trace
 from cogloop.trace.reading import runs_of
 
 COLOURS = {"holds": "green", "differs": "yellow", "missing": "red"}
-SHOWN_FAILURES = 5
+SHOWN_FAILURES, SHOWN_SCORES = 5, 20
 
 
 def execute(plan: Plan, out: Path, options: Options) -> Outcome:
@@ -68,19 +70,9 @@ def summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
     for line in remarks(trace):
         say(line)
     if outcome.verdicts:
-        table = columns("claim", "published", "test", "measured", "verdict")
-        for each in outcome.verdicts:
-            verdict = Text(each.verdict, style=COLOURS[each.verdict])
-            verdict.append(" (unexpected)" if each.surprising else "", style="red")
-            claim, measured = Text(each.claim), Text(shown(each.measured))
-            claim.append(each.caveats and f"\n{each.caveats}", style="dim")
-            measured.append(each.uncertainty and f"\n({each.uncertainty})", style="dim")
-            published = "" if each.published == each.test else shown(each.published)
-            published += "" if each.origin == "published" else "\n(our check)"
-            table.add_row(claim, published.strip(), each.test, measured, verdict)
-        say()
-        console.print(table)
-        say("\n".join(tally(outcome.verdicts)))
+        _show_verdicts(outcome.verdicts)
+    else:
+        _show_scores(trace)
     for line in outcome.failures[:SHOWN_FAILURES]:
         errors.print(f"failed: {line}")
     if more := len(outcome.failures[SHOWN_FAILURES:]):
@@ -89,3 +81,31 @@ def summarise(trace: xr.DataTree, outcome: Outcome, out: Path) -> None:
     say(f"\n{int(finished.sum())} of {finished.size} runs finished. The results are in {out}")
     for name in folder.RESULTS:
         say(f"  {out / name}")
+
+
+def _show_verdicts(verdicts: list[Verdict]) -> None:
+    table = columns("claim", "published", "test", "measured", "verdict")
+    for each in verdicts:
+        verdict = Text(each.verdict, style=COLOURS[each.verdict])
+        verdict.append(" (unexpected)" if each.surprising else "", style="red")
+        claim, measured = Text(each.claim), Text(shown(each.measured))
+        claim.append(each.caveats and f"\n{each.caveats}", style="dim")
+        measured.append(each.uncertainty and f"\n({each.uncertainty})", style="dim")
+        published = "" if each.published == each.test else shown(each.published)
+        published += "" if each.origin == "published" else "\n(our check)"
+        table.add_row(claim, published.strip(), each.test, measured, verdict)
+    say()
+    console.print(table)
+    say("\n".join(tally(verdicts)))
+
+
+def _show_scores(trace: xr.DataTree) -> None:
+    scores = list(islice(mean_scores(trace), SHOWN_SCORES + 1))
+    if not scores:
+        return
+    table = columns("measure", "condition" if scores[0].condition else "", "mean", "SD over seeds")
+    for each in scores[:SHOWN_SCORES]:
+        table.add_row(each.value, each.condition, shown(each.mean), shown(each.deviation))
+    console.print(table)
+    if scores[SHOWN_SCORES:]:
+        say("The report has more scores.")

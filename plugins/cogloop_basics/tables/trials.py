@@ -91,9 +91,14 @@ class TrialTable(TableFormat, TrialSource):
         return self.feedback is not None
 
     def load(self, items: Items | None) -> TrialRecords:
-        if (items is None) != (self.item is None):
+        if items is None and self.item:
             raise InputError(
-                "`item` and a [stimulus] go together, since it names the stimulus's items"
+                "`item` names the items of a [stimulus], and the scenario has none. Add one, or "
+                "describe each trial's item with `features` or `cues`"
+            )
+        if items is not None and not self.item:
+            raise InputError(
+                "the scenario has a [stimulus], so give the column that names its items as `item`"
             )
         table = self._rows()
         with named_file(self.path):

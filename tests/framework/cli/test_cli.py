@@ -47,6 +47,16 @@ def test_run_says_what_it_read_found_and_wrote(cli, counting):
         assert expected in printed
 
 
+def test_a_run_without_claims_shows_its_scores(cli):
+    Path("t.csv").write_text("x,side\n0,left\n1,left\n8,right\n2,right\n")
+    Path("s.toml").write_text(
+        'stimulus = { kind = "table", path = "t.csv", labels = ["side"] }\n'
+        'learner.kind = "toy-means"\nlearner.target = "side"\nprobes.p.kind = "accuracy"'
+    )
+    # The means are 0.5 and 5, so the item at 2 is the one mistake.
+    assert ["p/accuracy", "0.75"] in [line.split() for line in cli("run", "s.toml")[1].splitlines()]
+
+
 def test_an_earlier_result_is_never_overwritten_unasked(cli, counting):
     longer = ("--set", "training.epochs=3")
     cli("run", counting)

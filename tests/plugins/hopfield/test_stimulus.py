@@ -70,7 +70,7 @@ def test_levels_and_new_tokens():
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"units": 3, "classes": 4}, "classes: .*no room"),
+        ({"units": 3, "classes": 4}, "classes: .*too few"),
         ({"mutation": 0.6, "mutation_spread": 1}, "above 1"),
         ({"subclasses": [1000, 1000]}, "the limit is"),
     ],

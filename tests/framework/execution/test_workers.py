@@ -128,6 +128,20 @@ def test_a_scheduler_needs_no_cogloop(bare_scheduler, study):
     assert cogloop.run(study, scheduler=bare_scheduler).identical(cogloop.run(study, jobs=1))
 
 
+def test_a_cluster_fits_participants_as_one_process_does(scheduler, tmp_path):
+    rows = [f"{n % 3},{n % 2},{'AB'[n % 2]},{'AB'[n % 2 and n % 7 > 1]}" for n in range(60)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["person,x,taught,said", *rows]))
+    columns = {"features": ["x"], "participant": "person", "feedback": "taught", "response": "said"}
+    tables = {
+        "trials": {"path": str(path), **columns},
+        "learner": "gcm",
+        "fit": {"each": "participant", "keys": ["learner.specificity"]},
+    }
+    assert cogloop.fit(tables, scheduler=scheduler)["fit"].equals(
+        cogloop.fit(tables, jobs=1)["fit"]
+    )
+
+
 def test_a_worker_that_lacks_a_plugin_gets_one_message(scheduler, tmp_path, monkeypatch):
     source = "import cogloop, toys\n@cogloop.component\nclass Local(toys.Tally): pass"
     (tmp_path / "only_here.py").write_text(source)

@@ -58,7 +58,7 @@ class ReadOut(SupervisedLearner):
     learner: Learner = parameter(help="the learner whose activity is read")
     activity: str | None = parameter(
         default=None,
-        help="which of its responses is read; left out, the first that it has of "
+        help="which of its responses is read; by default, the first that it has of "
         + ", ".join(USUAL_ACTIVITY),
     )
     rate: float = parameter(

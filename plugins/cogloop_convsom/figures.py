@@ -42,7 +42,7 @@ class _OfOneRun(Figure):
 
     probe: str = parameter(default="pictures", help="the probe that recorded the images")
     where: Where = parameter(
-        default={}, help="picks a condition, seed or sample; left out, the first"
+        default={}, help="picks a condition, seed or sample; by default, the first"
     )
 
     def check(self, layout: Layout) -> None:

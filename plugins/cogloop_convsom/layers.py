@@ -40,7 +40,7 @@ class Layer(Component, ABC):
     """More than 1 if reading its weights takes longer than using them on one image."""
 
     name: str = parameter(
-        default="", help="of its stage, arrays and activity; left out, its kind and a number"
+        default="", help="of its stage, arrays and activity; by default, its kind and a number"
     )
 
     @abstractmethod
@@ -61,10 +61,10 @@ class Pooling(Layer):
     """Sums each channel over overlapping regions, and takes the square root."""
 
     window: int | None = parameter(
-        default=None, at_least=1, help="the side of a region; left out, the whole image is one"
+        default=None, at_least=1, help="the side of a region; by default, the whole image is one"
     )
     stride: int | None = parameter(
-        default=None, at_least=1, help="the step between regions; left out, half the window"
+        default=None, at_least=1, help="the step between regions; by default, half the window"
     )
     taper: bool = parameter(
         default=True, help="whether a region's middle counts more than its edges, as in a Gaussian"

@@ -83,13 +83,13 @@ class MapLayer(LearningLayer):
         default=None,
         at_least=1,
         help="replace the weights after every so many tokens, as the thesis's Appendix C does; "
-        "left out, once an epoch",
+        "by default, once an epoch",
     )
     distance: Literal["euclidean", "cosine", "minkowski"] = parameter(
         default="euclidean", help="between its input and its weights"
     )
     order: float | None = parameter(
-        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; left out, 1"
+        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; by default, 1"
     )
 
     def validate(self) -> None:

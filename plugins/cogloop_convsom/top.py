@@ -49,7 +49,7 @@ class Top(MapLayer):
         default=None,
         at_least=1,
         help="to save memory, learn from a random sample of so many training images if there are "
-        "more; left out, from all",
+        "more; by default, from all",
     )
     copies: int = parameter(
         default=0, at_least=0, at_most=100, help="distorted copies of each image that it learns too"

@@ -184,7 +184,7 @@ class RatioClassifier(_OfRatios):
 
     learn_from: Where = parameter(
         default={},
-        help="the conditions on which to choose thresholds for all; left out, each has its own",
+        help="the conditions on which to choose thresholds for all; by default, each has its own",
     )
 
     def results(self) -> Variables:

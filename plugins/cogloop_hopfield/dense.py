@@ -54,7 +54,7 @@ class DenseHopfield(AttractorNet):
         above=0,
         at_most=1e6,
         fit=(0.5, 50),
-        help="how strongly the most similar tokens dominate; left out, it is set from the tokens",
+        help="how strongly the most similar tokens dominate; by default, it is set from the tokens",
     )
     sharpening: float = parameter(
         default=1.0,

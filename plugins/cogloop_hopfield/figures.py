@@ -47,7 +47,7 @@ class TokensAndPrototypes(Figure):
     """The first seed's prototypes above its tokens, a row each (thesis figures 4.1 and 4.3)."""
 
     patterns: str = parameter(default="patterns", help="the name of the hopfield-patterns probe")
-    where: Where = parameter(default={}, help="the condition or seed; left out, the first")
+    where: Where = parameter(default={}, help="the condition or seed; by default, the first")
 
     def check(self, layout: Layout) -> None:
         with located("patterns"):
@@ -162,7 +162,7 @@ class Shares(_OfCensus):
     """Where the start states ended, as a mean over seeds, with one bar for each condition."""
 
     along: str | None = parameter(
-        default=None, help="the swept key on the horizontal axis; left out, the last one"
+        default=None, help="the swept key on the horizontal axis; by default, the last one"
     )
 
     def check(self, layout: Layout) -> None:

@@ -80,7 +80,7 @@ class Hopfield(AttractorNet):
     noise: float | None = parameter(
         default=None,
         at_least=0,
-        help="the standard deviation of the thermal rule's noise; left out, a tenth of the units",
+        help="the standard deviation of the thermal rule's noise; by default, a tenth of the units",
     )
     self_connections: bool = parameter(default=False, help="whether a unit has a weight to itself")
     settling: Literal["synchronous", "asynchronous"] = parameter(

@@ -42,7 +42,7 @@ class Tree(Figure):
 
     levels: str = parameter(default="levels", help="the name of the dense-hopfield-levels probe")
     label: str | None = parameter(default=None, help="a label by which the items are coloured")
-    where: Where = parameter(default={}, help="the condition or seed; left out, the first")
+    where: Where = parameter(default={}, help="the condition or seed; by default, the first")
 
     def check(self, layout: Layout) -> None:
         with located("levels"):

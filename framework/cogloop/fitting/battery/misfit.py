@@ -24,7 +24,7 @@ class Misfit(Analysis):
 
     by: str = parameter(help="the dimension, such as that of the models")
     objective: ValueObjective | None = parameter(
-        default=None, help="left out, minus the log-likelihood of the responses in [trials]"
+        default=None, help="by default, minus the log-likelihood of the responses in [trials]"
     )
 
     def declare(self, layout: Layout) -> Variables:

@@ -40,7 +40,8 @@ class Layer(Component, ABC):
     """More than 1 if reading its weights takes longer than using them on one image."""
 
     name: str = parameter(
-        default="", help="of its stage, arrays and activity; by default, its kind and a number"
+        default="",
+        help="the name of its stage, arrays and activity; by default, its kind and a number",
     )
 
     @abstractmethod

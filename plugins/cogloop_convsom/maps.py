@@ -74,7 +74,9 @@ class MapLayer(LearningLayer):
 
     rows: int = parameter(default=10, at_least=1, at_most=1000, help="rows of units")
     cols: int = parameter(default=10, at_least=1, at_most=1000, help="units in a row")
-    epochs: int = parameter(default=10, at_least=0, help="of its stage; 0 leaves it untrained")
+    epochs: int = parameter(
+        default=10, at_least=0, help="the epochs of its stage; 0 leaves it untrained"
+    )
     schedule: Literal["geometric", "linear"] = parameter(
         default="geometric", help="how the radius falls, from a quarter of the longer side"
     )
@@ -89,7 +91,10 @@ class MapLayer(LearningLayer):
         default="euclidean", help="between its input and its weights"
     )
     order: float | None = parameter(
-        default=None, at_least=0.05, at_most=10, help="of the Minkowski distance; by default, 1"
+        default=None,
+        at_least=0.05,
+        at_most=10,
+        help="the order of the Minkowski distance; by default, 1",
     )
 
     def validate(self) -> None:

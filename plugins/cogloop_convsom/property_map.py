@@ -58,8 +58,8 @@ class PropertyMap(SupervisedLearner):
     )
     rows: int = parameter(default=6, at_least=1, at_most=100, help="rows of the property map")
     cols: int = parameter(default=6, at_least=1, at_most=100, help="units in a row")
-    epochs: int = parameter(default=20, at_least=1, help="of the property map")
-    sigma_end: float = parameter(default=0.3, at_least=0.001, help="its last radius")
+    epochs: int = parameter(default=20, at_least=1, help="the epochs that train the property map")
+    sigma_end: float = parameter(default=0.3, at_least=0.001, help="the property map's last radius")
     least_share: float = parameter(
         default=0.0,
         at_least=0,
@@ -98,7 +98,9 @@ class PropertyMap(SupervisedLearner):
             **self.namer.declare_state(),
             "categories": Variable("target", help="each class's category"),
             "prototypes": Variable("kind", "attended", help="each category's mean activity"),
-            "property_weights": Variable("property_unit", "attended", help="of the property map"),
+            "property_weights": Variable(
+                "property_unit", "attended", help="the property map's weights"
+            ),
             "property_hits": Variable("property_unit", help="its wins in the latest epoch"),
         }
 

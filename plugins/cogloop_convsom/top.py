@@ -22,7 +22,9 @@ class Top(MapLayer):
     eta: float = parameter(default=0.3, at_least=0, at_most=1e12, help="the label's weight (5.12)")
     unit_length: bool = parameter(default=True, help="whether its input is scaled to length 1")
     sensitivity: float = parameter(
-        default=12.0, above=0, help="of its activity: exp(-sensitivity d²), normalised"
+        default=12.0,
+        above=0,
+        help="how sharply activity falls with the distance d, as exp(-sensitivity d²)",
     )
     answer: Literal["winner", "reconstruction"] = parameter(
         default="winner",
@@ -38,7 +40,9 @@ class Top(MapLayer):
         at_least=0,
         help="further epochs of learning vector quantisation, which is supervised",
     )
-    lvq_rate: float = parameter(default=0.3, above=0, help="its first rate, which falls to 0")
+    lvq_rate: float = parameter(
+        default=0.3, above=0, help="the first learning rate of LVQ, which falls to 0"
+    )
     reference_images: int | None = parameter(
         default=None,
         at_least=1,

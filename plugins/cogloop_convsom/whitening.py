@@ -25,7 +25,7 @@ class _WholeImage(LearningLayer):
 
     def declare(self) -> Variables:
         return {
-            "mean": Variable("feature", help="of its input", itemsize=4),
+            "mean": Variable("feature", help="the mean of its input", itemsize=4),
             "weights": Variable("unit", "feature", help="each component, scaled", itemsize=4),
         }
 
@@ -165,7 +165,7 @@ class PatchWhitening(PatchLayer):
 
     def declare(self) -> Variables:
         return {
-            "mean": Variable("feature", help="of its patches", itemsize=4),
+            "mean": Variable("feature", help="the mean of its patches", itemsize=4),
             "weights": Variable("unit", "feature", help="each component, scaled", itemsize=4),
         }
 

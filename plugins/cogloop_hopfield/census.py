@@ -35,7 +35,7 @@ class OfPrototypes(Probe):
     category: str | None = parameter(
         default=None,
         help="a label; the majority features of each of its classes then form a prototype. "
-        "Left out, the stimulus's own prototypes are used",
+        "By default, the stimulus's own prototypes are used",
     )
 
     def prototypes(self, items: Items) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ raises that number, and adds a step here. Releases up to 0.2.0 wrote none, and c
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cogloop.data.variables import Array, Arrays, safe_name
@@ -26,8 +26,6 @@ REMOVED_PARAMETERS: dict[str, tuple[str, ...]] = {
     "error-rate": ("where",),
 }
 """By kind, the parameters that 0.2.0 stored and that are gone."""
-ADDED_STATE: dict[str, Callable[[Plain], Arrays]] = {}
-"""By a learner's kind, what gives its new state arrays from a model of 0.2.0."""
 
 
 def is_current(stamped: Mapping[str, Any] | None) -> bool:
@@ -38,10 +36,7 @@ def model(saved: Plain) -> Plain:
     """A saved model, or the one in a checkpoint."""
     if is_current(saved):
         return saved
-    saved = saved | {name: _components(saved[name]) for name in ("learner", "inhibition")}
-    if added := ADDED_STATE.get(saved["learner"]["kind"]):
-        saved["arrays"] = added(saved) | saved["arrays"]
-    return saved
+    return saved | {name: _components(saved[name]) for name in ("learner", "inhibition")}
 
 
 def checkpoint(saved_model: Plain, progress: Plain) -> tuple[Plain, Plain]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+import attrs
 import h5netcdf
 import numpy as np
 import pandas as pd
@@ -212,19 +213,23 @@ def test_a_model_of_0_2_opens_whole_and_responds_as_it_did(path):
             np.testing.assert_allclose(now[name], values, rtol=1e-5, atol=1e-6, err_msg=name)
 
 
-def test_a_model_is_given_the_parameters_and_state_that_its_release_lacked(tmp_path, monkeypatch):
+def test_a_model_is_given_the_parameters_that_its_release_lacked(tmp_path, monkeypatch):
     model, path = cogloop.train(Tally(), [[1, 2]]), tmp_path / "model"
-    old = model.to_plain() | {"arrays": {"total": model.arrays["total"], "seen": np.array(7)}}
+    old = model.to_plain()
     old["learner"] = {"kind": "toy-tally", "units": 2, "since_removed": 1}
     del old["revision"]
     path.write_bytes(pack({"model": old}))
     monkeypatch.setitem(migration.ADDED_PARAMETERS, "toy-tally", {"noise": 0.5, "units": 9})
     monkeypatch.setitem(migration.REMOVED_PARAMETERS, "toy-tally", ("since_removed",))
-    ids = {"toy-tally": lambda saved: {"ids": np.arange(saved["learner"]["units"])}}
-    monkeypatch.setattr(migration, "ADDED_STATE", ids)
-    opened = cogloop.load(path)
-    assert opened.learner == Tally(noise=0.5, units=2)
-    assert opened.state["ids"].values.tolist() == [0, 1]
+    assert cogloop.load(path).learner == Tally(noise=0.5, units=2)
+
+
+def test_migrations_add_only_parameters_that_exist_and_remove_none_that_do():
+    for family, kind in registry().entries:
+        if kind in migration.ADDED_PARAMETERS | migration.REMOVED_PARAMETERS:
+            fields = attrs.fields_dict(registry().load(family, kind)).keys()
+            assert migration.ADDED_PARAMETERS.get(kind, {}).keys() <= fields
+            assert fields.isdisjoint(migration.REMOVED_PARAMETERS.get(kind, ()))
 
 
 def test_a_saved_run_is_not_taken_for_a_damaged_model():

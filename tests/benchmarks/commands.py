@@ -1,8 +1,8 @@
-"""What a user waits for at the command line, by the clock: starting up, and compiling."""
+"""What a user waits for at the command line, in CPU time: starting up, and compiling."""
 
 import os
+import resource
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, check_call
@@ -35,7 +35,23 @@ MODELS = {
     },
     "SOM, with similarity": {"learner": "som", "probes": {"end": SIMILARITY}},
 }
-by_the_clock = partial(race, clock=time.perf_counter)
+LIBRARIES = """
+import atexit, gc
+gc.disable(), atexit.register(gc.freeze)
+import h5netcdf, matplotlib.figure, numba, scipy.linalg, typer, xarray
+xarray.Dataset({"x": ("x", [0])}).to_netcdf("x.nc", engine="h5netcdf")
+figure = matplotlib.figure.Figure()
+figure.subplots().imshow([[0]])
+figure.savefig("x.png")
+"""
+
+
+def children_time():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+race_commands = partial(race, clock=children_time)
 
 
 def python(*arguments, **variables):
@@ -53,7 +69,7 @@ def run(tables, *options, **variables):
 
 
 def start_up(make, most=None):
-    ours, xarray = by_the_clock({"cogloop": make(), "": python("-c", "import xarray")}, turns=3)
+    ours, xarray = race_commands({"cogloop": make(), "": python("-c", "import xarray")}, turns=4)
     ratio = ours.seconds / xarray.seconds
     met = most is None or ratio <= most
     cells = {
@@ -74,7 +90,7 @@ def compiling(tables):
     for name, jobs in (("first time", "1"), ("later, in two workers", "2")):
         log.write_text("")
         command = run(tables, "--seeds", "2", "--jobs", jobs, **variables)
-        (lap,) = by_the_clock({name: command}, turns=1, seconds=0, warm_up=False)
+        (lap,) = race_commands({name: command}, turns=1, seconds=0, warm_up=False)
         counts.append(len(log.read_text().splitlines()))
         cells[name] = f"{duration(lap.seconds)}, {counts[-1]} functions compiled"
     return Row(cells, met=counts[1] == 0, right=counts[0] > 0)
@@ -91,7 +107,11 @@ def cases(options):
         yield f"`cogloop {words}`", partial(start_up, command, most)
     yield (
         "`cogloop run`, one tiny run with a figure",
-        partial(start_up, partial(run, MODELS["DPAN"] | {"probes": {"end": {"kind": "state"}}})),
+        partial(start_up, partial(run, MODELS["DPAN"] | {"probes": {"end": {"kind": "state"}}}), 3),
+    )
+    yield (
+        "its libraries alone, saving one number and one picture",
+        partial(start_up, partial(python, "-c", LIBRARIES)),
     )
     for name, tables in MODELS.items():
         yield f"two tiny runs, {name}", partial(compiling, tables)

@@ -1,4 +1,4 @@
-"""What ordinary probes add to a run of a second or more."""
+"""What ordinary probes add to a run."""
 
 from functools import partial
 
@@ -20,15 +20,15 @@ def overhead(study, probes, most=MOST):
     bare, probed = (study | {"probes": {"end": weights(), **more}} for more in ({}, probes))
     cogloop.run(probed | {"training": {"epochs": 1}})
     runs = {"bare": partial(cogloop.run, bare), "probed": partial(cogloop.run, probed)}
-    bare, probed = race(runs, warm_up=False)
+    bare, probed = race(runs, turns=5, warm_up=False)
     extra = probed.seconds / bare.seconds - 1
-    met = most is None or extra <= most
+    met = extra <= most
     same = np.array_equal(*(lap.answer["end/weights"] for lap in (bare, probed)))
     cells = {
         "without probes": duration(bare.seconds),
         "with": duration(probed.seconds),
         "added": flagged(f"{extra:+,.0%}", met),
-        "target, at most": f"{most:.0%}" if most else "",
+        "target, at most": f"{most:.0%}",
         "weights": flagged("identical" if same else "different", same),
     }
     return Row(cells, met, same)
@@ -65,5 +65,5 @@ def cases(options):
     small = {"stimulus": "prototypes", "learner": hopfield["learner"], "training": {"epochs": 50}}
     yield (
         "a small Hopfield net: a learning curve, for which it settles on every trial",
-        partial(overhead, small, {"curve": curve}, None),
+        partial(overhead, small, {"curve": curve}, 4),
     )

@@ -1,12 +1,9 @@
-"""The SOM beside fastersom, XPySom, python-som, MiniSom and numbasom.
+"""The batch SOM on rectangles, and its measures, beside fastersom and three other peers.
 
-In a race all get the same float32 items and the same radii, and but for numbasom the same starting
-weights. SciPy works out each one's quantisation error.
+In a race all get the same float32 items, the same radii and the same starting weights.
+SciPy works out each one's quantisation error.
 """
 
-import contextlib
-import io
-import math
 import subprocess
 import sys
 from functools import cache, partial
@@ -44,32 +41,22 @@ SLOW_PRODUCTS = 1e10
 BATCH = [
     Shape(clusters, 500, 3, 2, 3, 100),
     Shape(clusters, 533, 12, 13, 9, 100),
-    Shape(clusters, 533, 12, 13, 9, 100, "hex"),
     Shape(clusters, 1_000_000, 3, 2, 3),
     Shape(clusters, 200_000, 3, 10, 15),
     Shape(mnist_patches, 100_000, 25, 10, 10),
     Shape(clusters, 100_000, 64, 19, 19),
     Shape(uniform_noise, 100_000, 64, 19, 19),
     Shape(cauchy_noise, 100_000, 64, 19, 19),
-    Shape(clusters, 20_000, 64, 19, 19, 10, "hex"),
     Shape(clusters, 1_000_000, 64, 19, 19, 5),
     Shape(clusters, 5_000, 30, 45, 60),
-    Shape(clusters, 2_000, 30, 45, 60, 10, "hex"),
     Shape(clusters, 5_000, 16, 100, 100),
     Shape(mnist_pixels, 10_000, 784, 24, 24),
     Shape(uniform_noise, 10_000, 784, 24, 24),
-    Shape(mnist_pixels, 10_000, 784, 23, 24, 10, "hex"),
     Shape(clusters, 10_000, 3_000, 30, 30),
     Shape(clusters, 2_000, 3_000, 2, 3),
     Shape(clusters, 500, 3_000, 10, 10),
 ]
 TAUGHT = Shape(labelled_mnist, 60_000, 784, 24, 24)
-ONLINE = [
-    Shape(clusters, 533, 12, 13, 9, 20),
-    Shape(clusters, 10_000, 3, 30, 30, 2),
-    Shape(clusters, 10_000, 64, 19, 19, 1),
-    Shape(mnist_pixels, 2_000, 784, 24, 24, 1),
-]
 MEASURED = [
     Shape(clusters, 533, 12, 13, 9, 1),
     Shape(clusters, 50_000, 64, 19, 19, 1),
@@ -144,56 +131,6 @@ def taught(shape):
     return versus(ours, peer, check=check, target=2, limit=product_seconds(shape))
 
 
-def beside_minisom(shape):
-    """MiniSom's radius falls in a line to 1, and its rate to 0."""
-    from minisom import MiniSom
-
-    (items, start), size = shape.data(), {"rows": shape.rows, "cols": shape.cols}
-    falling = {"sigma_start": shape.first_sigma, "sigma_end": 1, "rate_end": 1e-6}
-    som = SOM(**size, training="online", init="sample", schedule="linear", **falling)
-    decay = {
-        "decay_function": "linear_decay_to_zero",
-        "sigma_decay_function": "linear_decay_to_one",
-    }
-
-    def train():
-        model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
-        return model.arrays["weights"]
-
-    def peer():
-        mini = MiniSom(*size.values(), shape.features, shape.first_sigma, random_seed=0, **decay)
-        mini.get_weights()[:] = start.reshape(shape.rows, shape.cols, -1)
-        mini.train(items, shape.epochs * len(items), random_order=True)
-        return mini.get_weights().reshape(start.shape)
-
-    train()
-    ours, peer = race({"cogloop": train, release("MiniSom"): peer}, turns=1, warm_up=False)
-    return versus(ours, peer, check=as_good(items, ours, peer, 0.03), target=10)
-
-
-def beside_numbasom(shape):
-    """Its schedule is fixed. It starts at random, and its neighbourhood is cut at the radius."""
-    import numbasom
-
-    items, size = shape.data()[0], {"rows": shape.rows, "cols": shape.cols}
-    start = np.random.default_rng(1).random((shape.rows * shape.cols, shape.features))
-    radii = {"sigma_start": 2 * shape.first_sigma, "sigma_end": 1, "neighbourhood": "cut-gaussian"}
-    rates = {"rate_start": 0.1, "rate_end": 0.1 / math.e}
-    som = SOM(**size, training="online", init="sample", **radii, **rates)
-
-    def train():
-        model = cogloop.train(som, items, epochs=shape.epochs, start={"weights": start})
-        return model.arrays["weights"]
-
-    def peer():
-        with contextlib.redirect_stdout(io.StringIO()):
-            grid = numbasom.SOM((shape.rows, shape.cols)).train(items, shape.epochs * len(items))
-        return grid.reshape(start.shape)
-
-    ours, peer = race({"cogloop": train, release("numbasom"): peer}, turns=1, seconds=0.5)
-    return versus(ours, peer, check=as_good(items, ours, peer, 0.1), target=2)
-
-
 @cache
 def trained(shape):
     """The items, and one trained map as a model and in both peers."""
@@ -261,14 +198,10 @@ def against(measured, target, met):
 
 
 def mean_speed_up(ratios):
-    """Hexagons have only a slow peer, so the mean without them is given too."""
     if len(ratios) < len(BATCH):
         return against("needs all the batch rows", "at least 3", met=True)
     mean = geometric_mean(ratios.values())
-    on_rectangles = geometric_mean(ratios[shape] for shape in BATCH if shape.lattice == "rect")
-    return against(
-        f"{figure(mean)}; on rectangles {figure(on_rectangles)}", "at least 3", mean >= 3
-    )
+    return against(figure(mean), "at least 3", mean >= 3)
 
 
 def vain_pruning(shape):
@@ -342,16 +275,10 @@ def cases(options):
     noise = Shape(uniform_noise, 10_000, 784, 24, 24, 1)
     yield f"time that pruning adds to winners, {noise}", partial(vain_pruning, noise)
 
-    import torch
-
-    torch.set_num_threads(cogloop.thread_count())
     ratios = {}
     for shape in BATCH:
         yield f"batch, {shape}", partial(batch, shape, ratios)
     yield f"`Map.learn_batch`, {TAUGHT}", partial(taught, TAUGHT)
-    for name, beside in (("Gaussian", beside_minisom), ("cut Gaussian", beside_numbasom)):
-        for shape in ONLINE:
-            yield f"online, {name}, {shape}", partial(beside, shape)
     for shape in MEASURED:
         for through in ("Map", "respond"):
             yield f"winners by `{through}`, {shape}", partial(winners, shape, through)

@@ -82,8 +82,8 @@ def groups(plan: Plan, store: MemoryStore) -> list[Group]:
 
 def in_memory(plan: Plan, store: MemoryStore) -> xr.DataTree:
     every = groups(plan, store)
-    whole = {group.name: xr.DataTree(group.skeleton(group.slab())) for group in every}
-    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)), whole)
+    trace = xr.DataTree(xr.Dataset(attrs=_provenance(plan)))
+    trace.children = {group.name: xr.DataTree(group.skeleton(group.slab())) for group in every}
     if plan.study.keep_models:
         trace[storage.KEPT_MODELS] = KeptModels(store, every[0].keys, every[0].outer).whole()
     _analyse(plan, trace)

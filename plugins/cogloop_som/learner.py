@@ -1,6 +1,6 @@
 """The SOM's parameters, state and responses."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -184,7 +184,7 @@ class SOM(SupervisedLearner):
             weights=weights,
             label_weights=state.get("label_weights", np.zeros((len(weights), 0))),
             hits=state["hits"],
-            metric=Metric(np.array(self.gains) if self.gains else np.ones(weights.shape[1]), order),
+            metric=_metric(tuple(self.gains), weights.shape[1], order),
             eta=self.eta,
             engine=self.engine,
         )
@@ -319,3 +319,9 @@ class SOM(SupervisedLearner):
             sigma_start=self.sigma_start,
             sigma_end=self.sigma_end,
         )
+
+
+@lru_cache
+def _metric(gains: tuple[float, ...], features: int, order: float) -> Metric:
+    """Kept, since a map is made anew for each epoch."""
+    return Metric(plain(np.array(gains) if gains else np.ones(features)), order)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -110,7 +111,7 @@ class Map:
             answers[blank_rows(tokens), 0] = 0
         totals = self._totals(tokens, answers, targets)
         # Tokens that have gaps leave NaN in the sums.
-        if np.isnan(totals.min()):
+        if math.isnan(totals.min()):
             self._learn_with_gaps(tokens, answers, targets, neighbourhood)
         else:
             self.hits[:] = totals[:, 0]
@@ -183,7 +184,7 @@ class Map:
         if targets is not None:
             counts = np.bincount(winners * classes + targets, minlength=units * classes)
             totals[:, 1 + features :] = counts.reshape(units, classes)
-        for later in answers.T[1:]:
+        for later in answers.T[1:] if answers.shape[1] > 1 else ():
             if (rows := np.flatnonzero(later >= 0)).size:
                 taught = None if targets is None else targets[rows]
                 totals += self._totals(tokens[rows], later[rows, None], taught)

@@ -1,5 +1,6 @@
 """What surrounds a model in one evaluation of a fit: the loop over trials, or a whole run."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -55,7 +56,8 @@ def bare_loss(items, classes, responses):
 
 def evaluator(tables):
     (case,) = Problem(cogloop.Scenario(tables)).candidates[0].cases
-    return lambda: case.evaluate({"learner.rate": RATE}).loss
+    nudges = itertools.count()  # A fit reuses its last simulation if the learner is unchanged.
+    return lambda: case.evaluate({"learner.rate": RATE + next(nudges) * 1e-16}).loss
 
 
 def beside(evaluation, bare, most=None):

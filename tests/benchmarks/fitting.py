@@ -1,5 +1,6 @@
 """Fits to people's trials, beside plain NumPy and cpm."""
 
+import itertools
 import os
 import runpy
 import warnings
@@ -52,9 +53,12 @@ def one_evaluation():
     table.to_csv("one.csv", index=False)
     (case,) = Problem(cogloop.Scenario(study("one.csv"))).candidates[0].cases
     values = {f"learner.{name}": value for name, value in VALUES.items()} | {"choice.scale": 1.0}
-    ours, plain = race(
-        {"cogloop": lambda: case.evaluate(values).loss, "plain ALCOVE": plain_loss(table)}
-    )
+    nudges = itertools.count()  # A fit reuses its last simulation if the learner is unchanged.
+
+    def evaluate():
+        return case.evaluate(values | {"learner.specificity": 3 + next(nudges) * 1e-15}).loss
+
+    ours, plain = race({"cogloop": evaluate, "plain ALCOVE": plain_loss(table)})
     return versus(ours, plain, check=agreement(ours.answer, plain.answer, 1e-9), target=25)
 
 
@@ -130,8 +134,8 @@ def built_in_model_of_cpm(data):
     return RLRW(data=data, dimensions=2, parameters_settings=[[0.5, 1e-10, 1], [5, 0, 10]])
 
 
-def against_cpm(model, target):
-    """cpm makes one start, which is its default; cogloop makes its usual four."""
+def against_cpm(model, target, **options):
+    """By default cpm makes one start, and cogloop four."""
     from cpm.optimisation import FminBound, minimise
 
     table = gamblers()
@@ -143,7 +147,7 @@ def against_cpm(model, target):
     data = data.assign(reward_left=table["reward"], reward_right=table["reward"])
 
     def ours(**changes):
-        tables = {"trials": trials | changes, "learner": Bandit(), "fit": fit}
+        tables = {"trials": trials | changes, "learner": Bandit(), "fit": fit | options}
         return float(cogloop.fit(tables, jobs=1)["fit"]["best_loss"].sum())
 
     def theirs():
@@ -178,6 +182,10 @@ def cases(options):
         partial(against_cpm, users_model_in_cpm, 10),
     )
     yield (
-        "the same, against cpm's own compiled delta rule",
+        "the same with one start, as cpm makes",
+        partial(against_cpm, users_model_in_cpm, 10, restarts=1),
+    )
+    yield (
+        "100 people, against cpm's own compiled delta rule",
         partial(against_cpm, built_in_model_of_cpm, 2),
     )

@@ -113,21 +113,38 @@ class Scripts:
     """Several scripts over the same classes, whose trials are taken end to end."""
 
     scripts: list[Script]
+    _latest: tuple[object, list[Array]] = attrs.field(init=False, default=(None, []))
+    """The settings and strengths of the last simulation, which serve any choice rule."""
 
     def probabilities(self, settings: Mapping[str, Any]) -> Array:
         """Over (trial, class), with these keys of the agents changed."""
-        pieces = []
-        for given, scripts in self._by_agent:
-            try:
-                agent = with_values(given, settings)
-                strengths = [each for script in scripts for each in script.strengths(agent)]
-            except PluginError:
-                raise
-            except Exception as error:  # As when a run fails, these values are ruled out.
-                raise RunError(failure(error)) from error
-            whole = strengths[0] if len(strengths) == 1 else np.concatenate(strengths)
-            pieces.append(agent.choice_rule.probabilities(whole, scripts[0].classes))
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        of_choice, others = {}, {}
+        for key, value in settings.items():
+            (of_choice if key.startswith("choice.") else others)[key.removeprefix("choice.")] = (
+                value
+            )
+        try:
+            if (latest := self._latest)[0] != others:
+                latest = self._latest = others, self._strengths(others)
+            rules = [
+                with_values(others.get("choice", agent.choice_rule), of_choice)
+                for agent, _ in self._by_agent
+            ]
+        except PluginError:
+            raise
+        except Exception as error:  # As when a run fails, these values are ruled out.
+            raise RunError(failure(error)) from error
+        classes = self.scripts[0].classes
+        return _end_to_end(
+            [rule.probabilities(each, classes) for rule, each in zip(rules, latest[1], strict=True)]
+        )
+
+    def _strengths(self, settings: Mapping[str, Any]) -> list[Array]:
+        changed = ((with_values(agent, settings), scripts) for agent, scripts in self._by_agent)
+        return [
+            _end_to_end([each for script in scripts for each in script.strengths(agent)])
+            for agent, scripts in changed
+        ]
 
     def label(self, name: str) -> Array:
         """A coordinate's value on each trial."""
@@ -218,6 +235,10 @@ def phases_script(
         labels=when | _constant({**labels, "seed": seed}, len(when["trial"])),
         correct=np.concatenate(correct),
     )
+
+
+def _end_to_end(pieces: list[Array]) -> Array:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def _as_reader(learner: Learner) -> Reader | None:

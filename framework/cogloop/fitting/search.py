@@ -74,7 +74,9 @@ class _Search:
 
     def slope(self, point: Array, loss: float) -> Array:
         steps = np.where(point < 0.5, SLOPE_STEP, -SLOPE_STEP)
-        slopes: Array = (np.array([self.loss(p) for p in point + np.diag(steps)]) - loss) / steps
+        # The choice rule's keys come last. Moved first, they need no new simulation.
+        losses = [self.loss(each) for each in (point + np.diag(steps))[::-1]][::-1]
+        slopes: Array = (np.array(losses) - loss) / steps
         return slopes
 
 

@@ -24,7 +24,7 @@ from cogloop.scenario.conditions import (
 from cogloop.scenario.parsing import plain, read_toml
 
 Source: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | Scenario"
-DATA_KEYS = ("stimulus.kind", "stimulus.path", "trials.path")
+DATA_KEYS = ("stimulus.kind", "stimulus.path", "stimulus.data_set", "trials.path")
 
 
 def _tables(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -76,12 +76,14 @@ def load(
     For a run, give its folder or its trace, and pick the model by `seed`, by the dimensions of the
     sweep and, in a replay, by `participant`. Nothing in the file is run as code.
     """
+    import h5py
+
     wanted = {safe_name(name): each for name, each in {**(labels or {}), **more_labels}.items()}
     if not isinstance(path, str | PathLike):
         return _from_trace(path, wanted)
     file = Path(path, TRACE) if Path(path).is_dir() else Path(path)
     with located(file=str(path)):
-        if file.suffix == ".nc":
+        if h5py.is_hdf5(file):
             with open_trace(file) as trace:
                 return _from_trace(trace, wanted)
         if wanted:

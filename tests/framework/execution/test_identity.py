@@ -98,7 +98,7 @@ def test_a_trace_shrinks_only_when_asked(tmp_path_factory, steps):
 
 
 def test_a_fits_record_outlives_resuming_and_its_trace_but_not_overwriting(tmp_path):
-    objective = {"kind": "value", "value": "p/total", "goal": "min"}
+    objective = {"kind": "value", "value": "p/total", "goal": "min", "pool": ["feature"]}
     search = {"keys": {"learner.noise": [0, 1]}, "objective": objective, "evaluations": 4}
     tables = scenario(probes={"p": "state"}, fit=search | {"restarts": 1})
     record = cogloop.fit(tables, out=tmp_path)["fit"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogloop import Array, Arrays, Block, InputError, Variable, Variables, component, parameter
 from cogloop_convsom.layers import Layer, Shape, Tensor
-from cogloop_som import COSINE, CPU, Engine, Lattice, Map, Metric, Neighbourhood, Schedule
+from cogloop_som import CPU, Engine, Lattice, Map, Metric, Neighbourhood, Schedule, order_of
 
 IMAGES_SAMPLED = 2000
 """Enough for variety. Each must pass through all the layers below."""
@@ -127,8 +127,7 @@ class MapLayer(LearningLayer):
         return ops.array(costs.reshape(images, positions, -1).swapaxes(1, 2).astype(np.float32))
 
     def _metric(self, weights: Array) -> Metric:
-        order = {"euclidean": 2.0, "cosine": COSINE}.get(self.distance, self.order or 1.0)
-        return Metric(np.ones(weights.shape[1]), order)
+        return Metric(np.ones(weights.shape[1]), order_of(self.distance, self.order))
 
     def organise(self, som: Map, block: Block, epochs: int, targets: Array | None = None) -> None:
         """One epoch of the batch rule, if the radius falls over so many epochs."""

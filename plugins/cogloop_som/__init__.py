@@ -18,7 +18,7 @@ from cogloop_som.lattice import Lattice
 from cogloop_som.learner import SOM
 from cogloop_som.map import Attention, Map
 from cogloop_som.measures import Errors, Survey, map_of, survey
-from cogloop_som.metric import COSINE, Metric, Teaching
+from cogloop_som.metric import COSINE, Metric, Teaching, order_of
 from cogloop_som.neighbourhood import Neighbourhood
 from cogloop_som.responses import Responses
 from cogloop_som.schedule import Schedule
@@ -27,12 +27,12 @@ from cogloop_som.starts import starting_weights
 from cogloop_som.tensorflow_engine import TensorFlow
 
 __all__ = [
-    "COSINE",
-    "CPU", "SOM", "Activity", "Attention", "Clusters", "DistanceActivity", "Engine", "Errors",
-    "Hits", "Labels", "Lattice", "LatticeActivity", "Map", "Metric", "Neighbourhood", "Planes",
-    "Recall", "Responses", "Schedule", "SomPak", "Survey", "Teaching", "TensorFlow", "UMatrix",
-    "divergence", "entropy", "map_of", "plot", "posterior", "read_codebook", "read_data", "recall",
-    "starting_weights", "survey", "write_codebook", "write_data",
+    "COSINE", "CPU", "SOM", "Activity", "Attention", "Clusters", "DistanceActivity", "Engine",
+    "Errors", "Hits", "Labels", "Lattice", "LatticeActivity", "Map", "Metric", "Neighbourhood",
+    "Planes", "Recall", "Responses", "SOMEstimator", "Schedule", "SomPak", "Survey", "Teaching",
+    "TensorFlow", "UMatrix", "divergence", "entropy", "map_of", "order_of", "plot", "posterior",
+    "read_codebook", "read_data", "recall", "starting_weights", "survey", "write_codebook",
+    "write_data",
 ]  # fmt: skip
 
 

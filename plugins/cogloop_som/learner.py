@@ -27,7 +27,7 @@ from cogloop_som.engine import CPU, Engine
 from cogloop_som.gaps import blank_rows
 from cogloop_som.lattice import Lattice
 from cogloop_som.map import Attention, Map
-from cogloop_som.metric import COSINE, Metric
+from cogloop_som.metric import Metric, order_of
 from cogloop_som.neighbourhood import Neighbourhood, Shape
 from cogloop_som.responses import DECLARED, DECLARED_WITH_TARGET, FROM_THE_WINNER, Responses
 from cogloop_som.schedule import Course, Schedule
@@ -178,7 +178,7 @@ class SOM(SupervisedLearner):
     def map(self, state: Arrays) -> Map:
         """The map that a state's arrays make up. It shares their memory."""
         weights = state["weights"]
-        order = {"euclidean": 2.0, "cosine": COSINE}.get(self.distance, self.order or 1.0)
+        order = order_of(self.distance, self.order)
         return Map(
             lattice=self.grid,
             weights=weights,

@@ -10,6 +10,11 @@ COSINE = 0.0
 """The `order` that stands for the cosine distance."""
 
 
+def order_of(distance: str, minkowski_order: float | None) -> float:
+    """The `order` of a `Metric` that measures the named distance."""
+    return {"euclidean": 2.0, "cosine": COSINE}.get(distance, minkowski_order or 1.0)
+
+
 class Metric(NamedTuple):
     """Units compete on a cost, which rises with distance and adds up over features.
 

@@ -21,7 +21,11 @@ def battery(learners: list[str], experiments: list[str], out: Path, options: Opt
     grid, *others = findings.sections
     cells, names = grid.table, ["experiment", "model"]
     scored = cells.loc[cells["why_not"] == "", [*names, *SCORES]]
-    sections = [grid._replace(table=scored), *others]
+    # The list of participants is too wide for a terminal, and is left to the report.
+    narrow = (
+        s._replace(table=s.table.drop(columns="participants", errors="ignore")) for s in others
+    )
+    sections = [grid._replace(table=scored), *narrow]
     if len(barred := cells[cells["why_not"] != ""]):
         reasons = barred.groupby("why_not", sort=False)[names].agg(_listed)
         sections.append(Section("", "Pairings that were not run", "", reasons.reset_index()))

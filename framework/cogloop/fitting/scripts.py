@@ -118,7 +118,7 @@ class Scripts:
 
     def probabilities(self, settings: Mapping[str, Any]) -> Array:
         """Over (trial, class), with these keys of the agents changed."""
-        of_choice, others = {}, {}
+        of_choice, others = dict[str, Any](), dict[str, Any]()
         for key, value in settings.items():
             (of_choice if key.startswith("choice.") else others)[key.removeprefix("choice.")] = (
                 value

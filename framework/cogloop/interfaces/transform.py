@@ -125,7 +125,8 @@ class Recoding:
     @staticmethod
     def from_plain(plain: dict[str, Any]) -> "Recoding":
         steps = (FittedTransform(dict(s["transform"]), s["statistics"]) for s in plain["steps"])
-        return Recoding(**plain | {"steps": tuple(steps), "shape": tuple(plain["shape"])})
+        fields: dict[str, Any] = plain | {"steps": tuple(steps), "shape": tuple(plain["shape"])}
+        return Recoding(**fields)
 
     def recode(self, items: Items) -> Items:
         """Take items through the steps that they have not been through."""

@@ -264,8 +264,8 @@ def test_peoples_data_takes_the_keys_that_its_messages_ask_for(tmp_path):
     (tmp_path / "t.csv").write_text("block;error\n1;1,250\n2;0,500\nTotal;1,750\n")
     keys = {"value": "e", "path": tmp_path / "t.csv", "column": "error", "match": {"block": "b"}}
     with pytest.raises(InputError, match="line 4 sums up"):
-        SquaredError(**keys).data.check()
-    assert SquaredError(**keys, totals="drop").data.values.tolist() == [[1.25], [0.5]]
+        _ = SquaredError(**keys).table
+    assert SquaredError(**keys, totals="drop").table["error"].tolist() == [1.25, 0.5]
 
 
 def test_a_run_shows_the_names_that_it_took(cli, tmp_path):

@@ -143,7 +143,9 @@ def _entrant(named: "Named | Learner", usual: Sequence[str]) -> Entrant:
         document = Scenario.read(named).document
         with located(file=str(named)):
             conform(document.get("learner"), Learner, Origin() / "learner")
-        settings = {key: document[key] for key in ("learner", "inhibition") if key in document}
+        settings: dict[str, Any] = {
+            key: document[key] for key in ("learner", "inhibition") if key in document
+        }
         settings |= dict(dotted({"choice": document.get("choice", {})}))
         for key in ("fit.keys", "fit.fixed", "fit.sum_to_one"):
             settings |= {key: value} if (value := value_at(document, key)) else {}

@@ -104,7 +104,7 @@ class Battery:
         cell = Cell(design.name, entrant.name)
         try:
             entry = enter(design, entrant)
-            cell.problem = entry.to_fit and Problem(entry.to_fit)
+            cell.problem = Problem(entry.to_fit) if entry.to_fit else None
         except InputError as error:
             if error.key.startswith("fit.objective"):  # The fault is the experiment's.
                 raise

@@ -9,8 +9,8 @@ from pathlib import Path
 from cogloop.cli.catalogue import reference
 from cogloop.components.registry import registry
 
-HERE = Path(__file__).parent
-ROOT = HERE.parent
+ROOT = Path(__file__).parents[1]
+FOLDER = ROOT / "docs/7-reference"
 PACKAGES = [
     "cogloop",
     "cogloop.testing",
@@ -19,7 +19,7 @@ PACKAGES = [
 HEADING = """# Python reference
 
 Made by `python docs/make_reference.py`. A component's parameters are in the
-[reference of components](reference.md)."""
+[reference of components](components.md)."""
 
 
 def signature(name, function):
@@ -86,7 +86,7 @@ def python_page():
 
 
 def pages():
-    return {HERE / "reference.md": reference("cogloop"), HERE / "python.md": python_page()}
+    return {FOLDER / "components.md": reference("cogloop"), FOLDER / "python.md": python_page()}
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import pytest
 import cogloop
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/[0-9]*/*.md"))]
 EXTRAS = {'"munsell"': "luxpy", '"(mlp|convnet|tensorflow)"|cogloop_backprop': "tensorflow"}
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)```", re.DOTALL)
 

@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md is refused by `check`, before memory is spent on it."""
+"""Each limit of docs/7-reference/limits.md is refused by `check`, before memory is spent on it."""
 
 import tracemalloc
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 
 from cogloop import InputError, Scenario
 
-PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/7-reference/limits.md").read_text(encoding="utf-8")
 THOUSAND = list(range(1, 1001))
 LONG = 'stimulus = {kind = "table", path = "long.csv", item = "i", features_from = "f"}'
 PAST = [

@@ -2,7 +2,6 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-import pytest
 from markdown_it import MarkdownIt
 
 import cogloop_scenarios
@@ -11,7 +10,7 @@ from cogloop.components.registry import registry
 from cogloop.report.replications import as_text
 from toys import scenario
 
-PAGE = Path(__file__).parents[1] / "docs" / "replications.md"
+PAGE = Path(__file__).parents[1] / "docs/7-reference/replications.md"
 AWKWARD = "a|b *c* _d_ e_f <img src=x> [g](h) `i` &amp; \\| ~~j~~ 1 < 2 #"
 
 
@@ -61,9 +60,8 @@ def test_plain_text_gets_no_backslashes():
     assert as_text("0.1 < 0.2, of learner_units & others") == "0.1 < 0.2, of learner_units & others"
 
 
-@pytest.mark.skipif(not PAGE.exists(), reason="docs/replications.md has not been made")
 def test_the_manual_lists_exactly_the_shipped_claims():
-    """If not, run `cogloop replicate` and copy its page into docs/."""
+    """If not, run `cogloop replicate` and copy its page into the manual."""
     home = Path(cogloop_scenarios.__file__).parent
     shipped = {
         name: [

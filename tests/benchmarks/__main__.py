@@ -19,7 +19,7 @@ from itertools import groupby
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PAGE = HERE.parents[1] / "docs/performance.md"
+PAGE = HERE.parents[1] / "docs/7-reference/performance.md"
 TOPICS = sorted(
     path.stem for path in HERE.glob("*.py") if "\ndef cases(" in path.read_text(encoding="utf-8")
 )

@@ -83,5 +83,5 @@ def test_the_reference_pages_are_current():
 @pytest.mark.parametrize("family", Family)
 def test_the_guide_shows_what_new_plugin_writes(cli, family):
     cli("new-plugin", "x", "--family", family)
-    guide = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+    guide = (ROOT / "docs/5-plugins/plugins.md").read_text(encoding="utf-8")
     assert all(part in guide for part in Path(f"x/src/x/{family}.py").read_text().split("class X"))

@@ -16,6 +16,8 @@ PACKAGES = [
     "cogloop.testing",
     *sorted(path.name for path in ROOT.glob("plugins/cogloop_*")),
 ]
+NEEDING_AN_EXTRA = {"cogloop_som": ["SOMEstimator"]}
+"""Public names that are left out of `__all__`, so that `import *` works without their extra."""
 HEADING = """# Python reference
 
 Made by `python docs/make_reference.py`. A component's parameters are in the
@@ -37,8 +39,8 @@ def described(value):
 
 def members(cls):
     for name, value in vars(cls).items():
-        value = getattr(value, "__func__", value)
-        if not name.startswith("_") and inspect.isfunction(inspect.unwrap(value)):
+        value = inspect.unwrap(getattr(value, "__func__", value))
+        if not name.startswith("_") and inspect.isfunction(value):
             yield f"  - `{signature(name, value)}` {described(value)}".rstrip()
     # What an attribute is for stands in the source, under it.
     documented = r'^    (\w+): .*\n    """((?s:.*?))"""'
@@ -79,7 +81,7 @@ def python_page():
         lines += ["", f"## {package.__name__}", "", described(package), ""]
         lines += [
             line
-            for name in sorted(getattr(package, "__all__", ()))
+            for name in sorted([*package.__all__, *NEEDING_AN_EXTRA.get(package.__name__, ())])
             for line in entry(package, name)
         ]
     return "\n".join(lines)

@@ -29,10 +29,9 @@ from cogloop_som.tensorflow_engine import TensorFlow
 __all__ = [
     "COSINE", "CPU", "SOM", "Activity", "Attention", "Clusters", "DistanceActivity", "Engine",
     "Errors", "Hits", "Labels", "Lattice", "LatticeActivity", "Map", "Metric", "Neighbourhood",
-    "Planes", "Recall", "Responses", "SOMEstimator", "Schedule", "SomPak", "Survey", "Teaching",
-    "TensorFlow", "UMatrix", "divergence", "entropy", "map_of", "order_of", "plot", "posterior",
-    "read_codebook", "read_data", "recall", "starting_weights", "survey", "write_codebook",
-    "write_data",
+    "Planes", "Recall", "Responses", "Schedule", "SomPak", "Survey", "Teaching", "TensorFlow",
+    "UMatrix", "divergence", "entropy", "map_of", "order_of", "plot", "posterior", "read_codebook",
+    "read_data", "recall", "starting_weights", "survey", "write_codebook", "write_data",
 ]  # fmt: skip
 
 

@@ -16,8 +16,22 @@ import typer
 from cogloop.cli import catalogue
 from cogloop.cli.console import errors, say
 from cogloop.cli.copying import copy_scenario
+from cogloop.cli.flags import (
+    CheckpointEvery,
+    Jobs,
+    MixVersions,
+    Out,
+    Overwrite,
+    Plugins,
+    Resume,
+    ScenarioName,
+    ScenarioNames,
+    Scheduler,
+    Seeds,
+    Settings,
+    Shrink,
+)
 from cogloop.cli.scaffold import Family, write_plugin
-from cogloop.components.plugin_file import register_file
 from cogloop.components.registry import registry
 from cogloop.errors import CogloopError, InputError, unknown_name
 from cogloop.execution.options import Options
@@ -46,55 +60,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-ScenarioName = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A path, or a shipped name such as dpan/dog-cat.")
-]
-ScenarioNames = Annotated[
-    list[str], typer.Argument(metavar="SCENARIO...", help="Paths, or shipped names.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as learner.units=40."),
-]
-Seeds = Annotated[int | None, typer.Option(metavar="N", help="Use the seeds 0 to N-1.")]
-Out = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Where the results go. [default: a new folder in results/]"),
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
-
-
-def _load_plugins(paths: list[Path] | None) -> None:
-    for path in paths or ():
-        register_file(path)
-
-
-Plugins = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--plugin",
-        metavar="FILE",
-        help="Load the components in a Python file.",
-        callback=_load_plugins,
-    ),
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Run only what the folder still lacks.")]
-MixVersions = Annotated[
-    bool,
-    typer.Option("--mix-versions", help="Resume although code was upgraded or edited since."),
-]
-Shrink = Annotated[
-    bool,
-    typer.Option("--shrink", help="Resume although the trace will lose seeds or conditions."),
-]
-Jobs = Annotated[
-    int | None, typer.Option(metavar="N", help="Local processes. [default: as many as pay off]")
-]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-CheckpointEvery = Annotated[
-    float, typer.Option(metavar="SECONDS", help="The least time between a run's checkpoints.")
-]
 
 
 @app.command()

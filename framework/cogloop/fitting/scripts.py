@@ -48,7 +48,7 @@ class Stretch(NamedTuple):
     recorded: bool = True
 
 
-@attrs.frozen(kw_only=True)
+@attrs.define(kw_only=True)
 class Script:
     """The trials of one run, or of one participant in it."""
 
@@ -62,7 +62,8 @@ class Script:
     """The coordinates of each recorded trial."""
     correct: Array
     responded: Array | None = None
-    _of_cues: list[tuple[object, "Script"]] = attrs.field(init=False, factory=list)
+    _of_cues: tuple[object, "Script"] | None = attrs.field(init=False, default=None)
+    """The learner and inhibition that a reader last read, and the script of their cues."""
 
     def strengths(self, agent: Agent) -> Iterator[Array]:
         """What the choice rule is given on the recorded trials."""
@@ -70,9 +71,9 @@ class Script:
         if not (reader := _as_reader(learner)) or variable != "strengths":
             return self._responses(learner, agent.inhibition, variable)
         source = reader.learner, agent.inhibition
-        if not self._of_cues or self._of_cues[0][0] != source:
-            self._of_cues[:] = [(source, self._with_cues(agent, reader))]
-        return self._of_cues[0][1]._responses(reader.rule, NO_INHIBITION, variable)
+        if not self._of_cues or self._of_cues[0] != source:
+            self._of_cues = source, self._with_cues(agent, reader)
+        return self._of_cues[1]._responses(reader.rule, NO_INHIBITION, variable)
 
     def _with_cues(self, agent: Agent, reader: Reader) -> "Script":
         """The same trials, showing the cues in place of the items."""

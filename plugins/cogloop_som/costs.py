@@ -13,25 +13,61 @@ CACHED_TOKENS = 16
 @tight
 def cost(token: Array, weights: Array, gains: Array, order: float) -> float:
     """Σ gain |x - w|^order (5.1), or 2 (1 - cos)."""
-    total = 0.0
+    total = of_token = of_weights = 0.0
     if order == 2:
         for i in range(len(token)):
             total += gains[i] * (token[i] - weights[i]) ** 2
-    elif order == 1:
+    elif order != COSINE:
         for i in range(len(token)):
-            total += gains[i] * abs(token[i] - weights[i])
-    elif order == 0.5:
-        for i in range(len(token)):
-            total += gains[i] * math.sqrt(abs(token[i] - weights[i]))
-    elif order == COSINE:
-        total = 2 * (1 - cosine(token, weights, gains))
-    elif order % 0.25 == 0 and 0 < order < 16:
-        for i in range(len(token)):
-            total += gains[i] * power(abs(token[i] - weights[i]), int(4 * order))
+            total += gains[i] * raised(abs(token[i] - weights[i]), order)
     else:
         for i in range(len(token)):
-            total += gains[i] * abs(token[i] - weights[i]) ** order
+            x, w = np.float64(token[i]), weights[i]
+            total += gains[i] * (x * w)
+            of_token += gains[i] * (x * x)
+            of_weights += gains[i] * (w * w)
+        total = cosine_cost(total, of_token, of_weights)
     return total
+
+
+@tight
+def add_costs(
+    token: Array, by_feature: Array, gains: Array, order: float, costs: Array, room: Array
+) -> None:
+    """`cost` at all units side by side, which uses vector instructions however few the features.
+
+    The weights are over (feature, unit). Under the cosine, `costs` must start at 0.
+    """
+    of_token, of_weights = 0.0, room
+    if order == COSINE:
+        of_weights.fill(0)
+    # Backwards, to start among the weights that learning has left in the cache.
+    for i in range(len(token) - 1, -1, -1):
+        x, gain, weights = token[i], gains[i], by_feature[i]
+        if order == 2:
+            for unit in range(len(costs)):
+                costs[unit] += gain * (x - weights[unit]) ** 2
+        elif order != COSINE:
+            for unit in range(len(costs)):
+                costs[unit] += gain * raised(abs(x - weights[unit]), order)
+        else:
+            of_token += gain * (x * x)
+            for unit in range(len(costs)):
+                costs[unit] += gain * (x * weights[unit])
+                of_weights[unit] += gain * (weights[unit] * weights[unit])
+    for unit in range(len(costs) if order == COSINE else 0):
+        costs[unit] = cosine_cost(costs[unit], of_token, of_weights[unit])
+
+
+@tight
+def raised(apart: float, order: float) -> float:
+    """apart^order. The compiler moves these tests out of the loops that call it."""
+    if order == 1:
+        return apart
+    if order == 0.5:
+        return math.sqrt(apart)
+    quarters = int(4 * order)
+    return power(apart, quarters) if quarters == 4 * order and quarters < 64 else apart**order
 
 
 @tight
@@ -47,18 +83,12 @@ def power(base: float, quarters: int) -> float:
 
 
 @tight
-def cosine(token: Array, weights: Array, gains: Array) -> float:
-    """A vector of zeros has no direction, and counts as at right angles to all."""
-    both = of_token = of_weights = 0.0
-    for i in range(len(token)):
-        x, w = np.float64(token[i]), weights[i]
-        both += gains[i] * (x * w)
-        of_token += gains[i] * (x * x)
-        of_weights += gains[i] * (w * w)
+def cosine_cost(both: float, of_token: float, of_weights: float) -> float:
+    """From three sums of products. A vector of zeros counts as at right angles to all."""
     lengths = math.sqrt(of_token * of_weights)
     if lengths == 0:
-        return 0.0
-    return 1.0 if both > lengths else both / lengths  # `min` would hide the NaN of a gap.
+        return 2.0
+    return 0.0 if both > lengths else 2 * (1 - both / lengths)  # `max` would hide a gap's NaN.
 
 
 @tight

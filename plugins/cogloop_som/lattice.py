@@ -56,6 +56,11 @@ class Lattice:
         """Each squared distance between units, once, in order. All occur from a corner."""
         return np.unique(self.squared_distance(np.array(0), np.arange(self.units)))
 
+    @cached_property
+    def quarters(self) -> tuple[Array, ...]:
+        """`across`, `along` and `rings` in quarters: whole numbers, which can serve as indices."""
+        return tuple((4 * each).astype(np.uint32) for each in (self.across, self.along, self.rings))
+
     def check_weights(self, features: int) -> None:
         if self.units * features > MOST_WEIGHTS:
             raise InputError(

@@ -83,13 +83,9 @@ class Map:
         if attention.steps == 1 or isinstance(attention.inhibition, NoInhibition):
             answers[:, 0] = self.winners(tokens, targets)
             return answers
-        # One compiled loop serves for learning too, so it is typed for arrays that it may change.
-        copy = attrs.evolve(
-            self, weights=self.weights.copy(), label_weights=self.label_weights.copy()
-        )
         for rows in tiles(len(tokens), longest_tile(tokens)):
             taught = None if targets is None else targets[rows]
-            answers[rows] = copy._episodes(tokens[rows], taught, attention).answers
+            answers[rows] = self._episodes(tokens[rows], taught, attention).answers
         return answers
 
     @one_blas_thread()
@@ -226,7 +222,7 @@ class Map:
         schedule: tuple[Array, ...] = (np.zeros(0),) * 3,
         recording: bool = False,
     ) -> Record:
-        from cogloop_som.trial_loop import Net, Record, Room, Training, episodes
+        from cogloop_som.trial_loop import Net, Record, Room, Training, by_feature, episodes
 
         self._check(tokens, targets)
         (units, features), metric, lattice = self.weights.shape, self.metric, self.lattice
@@ -238,14 +234,17 @@ class Map:
             label_weights=np.zeros((recorded, self.label_weights.shape[1])),
         )
         measure = plain(metric.gains), float(metric.order), float(metric.label_order)
-        tables = lattice.across, lattice.along, lattice.rings
-        steps = np.empty(int(4 * lattice.rings[-1]) + 1)
-        net = Net(self.weights, self.label_weights, *measure, *tables, steps)
+        weights, label_weights = by_feature(self.weights), by_feature(self.label_weights)
+        net = Net(weights, label_weights, *measure, *lattice.quarters)
         classes = np.array(() if targets is None else targets, dtype=np.int64)
         training = Training(classes, float(self.eta), *map(plain, schedule))
         labels = self.label_weights.shape[1]
         room = Room(
-            np.empty(features), np.zeros(labels * bool(len(classes))), np.full(labels, training.eta)
+            np.empty(features),
+            np.zeros(labels * bool(len(classes))),
+            np.full(labels, training.eta),
+            *by_feature(np.zeros((units, 2))),
+            np.empty(net.rings[-1] + 2),
         )
         tokens = plain(np.asarray(tokens, np.float64))
         given = net, training, record, room, tokens
@@ -257,4 +256,6 @@ class Map:
             units=units,
             steps=attention.steps,
         )
+        if len(training.rates):
+            self.weights[:], self.label_weights[:] = weights.T[:units], label_weights.T[:units]
         return record

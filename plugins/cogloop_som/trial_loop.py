@@ -6,24 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from cogloop import Array, Episode, EpisodeKernel, tight
-from cogloop_som.costs import cost
+from cogloop_som.costs import add_costs
 
 NEGLIGIBLE = 37.0
 """A pull of exp(-37) is lost in the rounding of a weight."""
+LINE = 8
+"""The numbers in a cache line, which one vector instruction can take."""
 
 
 class Net(NamedTuple):
     weights: Array
     label_weights: Array
+    """Both as `by_feature` lays them out."""
     gains: Array
     order: float
     label_order: float
     across: Array
     along: Array
     rings: Array
-    """The squared distances that occur on the lattice, in order."""
-    steps: Array
-    """Room for Θ rate at each of them, indexed by 4 d², which is a whole number."""
+    """The lattice's tables, in quarters: 4 d² is a whole number."""
 
 
 class Training(NamedTuple):
@@ -51,6 +52,22 @@ class Room(NamedTuple):
     gains: Array
     label: Array
     etas: Array
+    costs: Array
+    pulls: Array
+    """Θ rate for each unit."""
+    ring_pulls: Array
+    """Θ rate at each squared distance, in quarters."""
+
+
+def by_feature(weights: Array) -> Array:
+    """A copy over (feature, unit), whose rows are padded to whole cache lines and start on one."""
+    units, features = weights.shape
+    padded = -(-units // LINE) * LINE
+    memory = np.zeros(features * padded + LINE)
+    first = -memory.ctypes.data // memory.itemsize % LINE
+    laid_out = memory[first : first + features * padded].reshape(features, padded)
+    laid_out[:, :units] = weights.T
+    return laid_out
 
 
 @tight
@@ -73,84 +90,73 @@ def fill_gaps(episode: Episode, token: Array) -> None:
 
 
 @tight
-def compete(net: Net, episode: Episode, token: Array, gains: Array) -> int:
-    for i in range(len(gains)):
-        gains[i] = 0.0 if math.isnan(token[i]) else net.gains[i] * episode.gains[i]
-    if net.order == 2:  # As a constant, the usual order spares `cost` its branches.
-        activate(net.weights, episode, gains, 2.0)
-    else:
-        activate(net.weights, episode, gains, net.order)
-    return most_active(episode)
+def compete(net: Net, episode: Episode, token: Array, room: Room) -> int:
+    for i in range(len(token)):
+        room.gains[i] = 0.0 if math.isnan(token[i]) else net.gains[i] * episode.gains[i]
+    room.costs.fill(0)
+    add_costs(episode.cue, net.weights, room.gains, net.order, room.costs, room.pulls)
+    return most_active(episode, room.costs)
 
 
 @tight
-def activate(weights: Array, episode: Episode, gains: Array, order: float) -> None:
-    """A unit's net input is minus its cost."""
-    # Backwards, to start among the weights that learning has left in the cache.
-    for index in range(len(weights) - 1, -1, -1):
-        unit = np.uint32(index)  # Unsigned, it needs no test for counting from the end.
-        episode.activity[unit] = -cost(episode.cue, weights[unit], gains, order)
-
-
-@tight
-def compete_with_label(net: Net, episode: Episode, label: Array, etas: Array) -> int:
+def compete_with_label(net: Net, episode: Episode, room: Room) -> int:
     """The second sum of equation 5.12."""
-    for unit in range(len(net.weights)):
-        episode.activity[unit] -= cost(label, net.label_weights[unit], etas, net.label_order)
-    return most_active(episode)
+    add_costs(room.label, net.label_weights, room.etas, net.label_order, room.costs, room.pulls)
+    return most_active(episode, room.costs)
 
 
 @tight
-def most_active(episode: Episode) -> int:
-    """The first of the most active units that are not barred, or -1 if all are."""
-    winner, most = -1, -np.inf
-    for unit in range(len(episode.activity)):
-        if episode.barred[unit]:
-            episode.activity[unit] = -np.inf
-        elif episode.activity[unit] > most:
-            winner, most = unit, episode.activity[unit]
+def most_active(episode: Episode, costs: Array) -> int:
+    """Net input is minus the cost. Gives the first of the best units, or -1 if all are barred."""
+    activity, winner, most = episode.activity, -1, -np.inf
+    for unit in range(len(activity)):
+        activity[unit] = -np.inf if episode.barred[unit] else -costs[unit]
+    for unit in range(len(activity)):
+        if activity[unit] > most:
+            winner, most = unit, activity[unit]
     return winner
 
 
 @tight
-def learn(
-    net: Net, winner: int, token: Array, gaps: int, label: Array, training: Training, trial: int
-) -> None:
-    """Work out Θ rate for each ring within reach, then pull both kinds of weight."""
+def neighbourhood(
+    net: Net, winner: int, training: Training, trial: int, room: Room
+) -> tuple[int, int]:
+    """Work out each unit's pull, and give the ends of the stretch of units that have one."""
     rate, decay, reach = training.rates[trial], training.decay[trial], training.reach[trial]
     reach = min(reach, NEGLIGIBLE / decay) if decay else reach
-    for squared in net.rings:
-        if squared > reach:
+    beyond = np.uint32(min(4 * reach, net.rings[-1]) + 1)
+    for ring in net.rings:
+        if ring >= beyond:
             break
-        net.steps[int(4 * squared)] = rate * math.exp(-decay * squared)
-    if gaps:  # As a constant, this spares complete tokens a test for each weight.
-        pull(net, winner, reach, net.weights, token, True)
-    else:
-        pull(net, winner, reach, net.weights, token, False)
-    if len(label):
-        pull(net, winner, reach, net.label_weights, label, False)
-
-
-@tight
-def pull(net: Net, winner: int, reach: float, weights: Array, token: Array, gaps: bool) -> None:
-    """Δw = Θ rate (x - w) (5.2), for the winner and the units round it."""
-    shifts, cols = len(net.along), net.along.shape[2]
+        room.ring_pulls[ring] = rate * math.exp(-decay * (ring / 4))
+    room.ring_pulls[beyond] = 0
+    room.pulls.fill(0)
+    shifts, cols, first, stop = len(net.along), net.along.shape[2], len(room.pulls), 0
     for row, across in enumerate(net.across[winner // cols]):
-        if across > reach:
-            continue
-        along = net.along[winner // cols % shifts, row % shifts, winner % cols]
-        for column in range(cols):
-            squared = across + along[column]
-            if squared <= reach:
-                w, step = weights[np.uint32(row * cols + column)], net.steps[np.uint32(4 * squared)]
-                for i in range(len(token)):
-                    w[i] += 0.0 if gaps and math.isnan(token[i]) else step * (token[i] - w[i])
+        if across < beyond:
+            first, stop = min(first, row * cols), (row + 1) * cols
+            along = net.along[winner // cols % shifts, row % shifts, winner % cols]
+            pulls = room.pulls[row * cols :]
+            for column in range(cols):
+                pulls[column] = room.ring_pulls[min(across + along[column], beyond)]
+    return first // LINE * LINE, -(-stop // LINE) * LINE
 
 
 @tight
-def copy_row(source: Array, row: int, target: Array) -> None:
+def pull(weights: Array, token: Array, pulls: Array, first: int, stop: int) -> None:
+    """Δw = Θ rate (x - w) (5.2), for the features that the token has."""
+    pulls = pulls[first:stop]
+    for i in range(len(token)):
+        x, w = token[i], weights[i, first:stop]
+        if not math.isnan(x):
+            for unit in range(len(w)):
+                w[unit] += pulls[unit] * (x - w[unit])
+
+
+@tight
+def copy_unit(weights: Array, unit: int, target: Array) -> None:
     for i in range(len(target)):
-        target[i] = source[row, i]
+        target[i] = weights[i, unit]
 
 
 @EpisodeKernel
@@ -159,24 +165,26 @@ def episodes(
     given: tuple[Net, Training, Record, Room, Array], episode: Episode, trial: int, step: int
 ) -> bool:
     """One answer, which learns if there are rates."""
-    net, training, record, (gains, label, etas), tokens = given
-    token = tokens[trial]
+    net, training, record, room, tokens = given
+    token, label = tokens[trial], room.label
     gaps = clear_gaps(episode, token, step)
-    winner = -1 if gaps == len(token) else compete(net, episode, token, gains)
+    winner = -1 if gaps == len(token) else compete(net, episode, token, room)
     if winner < 0:
         return False
     if step == 0 and len(record.prototype):
         record.winner[trial] = winner
-        copy_row(net.weights, winner, record.prototype[trial])
-        copy_row(net.label_weights, winner, record.label_weights[trial])
+        copy_unit(net.weights, winner, record.prototype[trial])
+        copy_unit(net.label_weights, winner, record.label_weights[trial])
     for each in range(len(label)):
         label[each] = each == training.targets[trial]
     if training.eta and len(label):
-        winner = compete_with_label(net, episode, label, etas)
+        winner = compete_with_label(net, episode, room)
     record.answers[trial, step] = winner
-    copy_row(net.weights, winner, episode.prototype)
+    copy_unit(net.weights, winner, episode.prototype)
     if len(training.rates):
-        learn(net, winner, token, gaps, label, training, trial)
+        first, stop = neighbourhood(net, winner, training, trial, room)
+        pull(net.weights, token, room.pulls, first, stop)
+        pull(net.label_weights, label, room.pulls, first, stop)
     episode.barred[winner] = True
     if gaps:
         fill_gaps(episode, token)

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -17,6 +17,7 @@ Tile = TypeVar("Tile")
 Result = TypeVar("Result")
 
 _thread_limit = ContextVar("thread_limit", default=0)
+_own = threading.local()
 _blas_lock = threading.Lock()
 _blas_holders: list[int] = []
 """The threads that are within `one_blas_thread`, once for each time that they have entered it."""
@@ -41,18 +42,32 @@ def map_tiles(work: Callable[[Tile], Result], tiles: Sequence[Tile]) -> Iterator
     order, the number of threads cannot change a result. `work` should release the GIL, as `jit`
     functions and BLAS do.
     """
-    if len(tiles) <= 1 or (threads := min(thread_count(), len(tiles))) == 1:
+    if len(tiles) <= 1 or (threads := thread_count()) == 1:
         yield from map(work, tiles)
         return
     if threading.get_ident() in _blas_holders:
         work = one_blas_thread()(work)
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result]] = deque()
+    pool, pending = _pool(threads), deque[Future[Result]]()
+    try:
         for tile in tiles:
             pending.append(pool.submit(work, tile))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
-        yield from (each.result() for each in pending)
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        wait(pending)  # After an error, no tile may go on writing.
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads takes as long as a small job.
+
+    Each thread has its own, so that a tile can have tiles. A forked process needs a new one.
+    """
+    if getattr(_own, "key", None) != (key := (os.getpid(), threads)):
+        _own.key, _own.pool = key, ThreadPoolExecutor(threads)
+    pool: ThreadPoolExecutor = _own.pool
+    return pool
 
 
 @contextmanager

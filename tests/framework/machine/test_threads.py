@@ -1,4 +1,7 @@
+import multiprocessing
+import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,6 +23,40 @@ def test_tiles_come_back_in_order_from_no_more_threads_than_allowed(allowed, mon
     results = list(cogloop.map_tiles(lambda tile: (tile**2, threading.get_ident()), range(20)))
     assert [square for square, _ in results] == [tile**2 for tile in range(20)]
     assert len({thread for _, thread in results}) <= allowed
+
+
+def total_of_tiles(count):
+    return sum(cogloop.map_tiles(abs, range(count)))
+
+
+def test_a_tile_can_have_tiles_of_its_own(monkeypatch):
+    monkeypatch.setenv("COGLOOP_THREADS", "2")
+    assert list(cogloop.map_tiles(total_of_tiles, range(2, 7))) == [1, 3, 6, 10, 15]
+
+
+def test_no_tile_is_still_at_work_when_anothers_error_arrives(monkeypatch):
+    monkeypatch.setenv("COGLOOP_THREADS", "2")
+    finished = []
+
+    def work(tile):
+        time.sleep(0.05 / tile)
+        finished.append(tile)
+
+    with pytest.raises(ZeroDivisionError):
+        list(cogloop.map_tiles(work, [0, 1]))
+    assert finished == [1]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_tiles_work_in_a_process_that_is_forked_after_some_have_run(monkeypatch):
+    monkeypatch.setenv("COGLOOP_THREADS", "2")
+    assert total_of_tiles(50) == 1225
+    child = multiprocessing.get_context("fork").Process(target=total_of_tiles, args=[50])
+    child.start()
+    child.join(20)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_blas_is_held_to_one_thread_until_the_last_holder_leaves():

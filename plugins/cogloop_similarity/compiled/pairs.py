@@ -4,9 +4,15 @@ Pairs of items are condensed as in SciPy: (0, 1), (0, 2), ..., (1, 2), ... The l
 slices from 0, since numba vectorises only where it can see that an index is not negative.
 """
 
+from functools import partial
+
 import numpy as np
 
 from cogloop import Array, jit
+
+CACHED_CELLS = 1 << 16
+MOST_BANDS = 8
+"""With more, too few orders would meet a band at each place to go four at a time."""
 
 
 @jit
@@ -51,40 +57,44 @@ def shuffle(orders: Array, draws: Array) -> None:
             order[j] = i
 
 
-@jit
 def reordered_products(x: Array, y: Array, orders: Array) -> Array:
     """For each order, `x @ reorder(y, order)`.
 
-    With the items in a ring, each is paired with the half of the others that follow it, so that
-    all inner loops have one length. One row of y at a time serves every order, so that the
-    scattered reads stay in the cache.
+    The reads from y are scattered, so its rows are taken in bands that stay in the cache.
     """
     count, items = orders.shape
-    half, full = items // 2, np.empty(items)
-    ring = np.empty((items, half))
-    for i in range(items):
-        _full_row(x, i, full)
-        weights, later = ring[i], min(half, items - i - 1)
-        for j in range(later):
-            weights[j] = full[i + 1 + j]
-        for j in range(half - later):
-            weights[later + j] = full[j]
-        if items % 2 == 0:  # Opposite items meet twice.
-            weights[-1] /= 2
-    rings, places = np.empty((count, items + half), np.uint16), np.empty((items, count), np.uint16)
-    for number in range(count):
-        for i in range(items):
-            rings[number, i], places[orders[number, i], number] = orders[number, i], i
-        for i in range(half):
-            rings[number, items + i] = orders[number, i]
-
-    totals = np.zeros(count)
-    for item in range(items):
-        _full_row(y, item, full)
-        for number in range(count):
-            i = places[item, number]
-            weights, partners, total = ring[i], rings[number, i + 1 :], 0.0
-            for j in range(half):
-                total += weights[j] * full[partners[j]]
-            totals[number] += total
+    height = min(items, max(CACHED_CELLS // items, -(-items // MOST_BANDS)))
+    band, totals = np.zeros((height, items)), np.zeros(count)
+    for first in range(0, items, height):
+        _add_band(x, y, orders, first, band[: items - first], np.empty(count, np.int64), totals)
     return totals
+
+
+@partial(jit, fastmath=False)  # Vector instructions would gather, which is slower.
+def _add_band(
+    x: Array, y: Array, orders: Array, first: int, band: Array, found: Array, totals: Array
+) -> None:
+    """Add the products for each place at which an order has one of the band's items."""
+    for item in range(len(band)):
+        _full_row(y, first + item, band[item])
+    count, items = orders.shape
+    for i in range(items - 1):
+        weights, meeting = row(x, items, i), 0
+        for number in range(count):
+            found[meeting] = number
+            meeting += 0 <= orders[number, i] - first < len(band)
+        # Four orders share each read of x. The last may stand in for several.
+        for n in range(0, meeting, 4):
+            four, last = found[n:meeting], meeting - n - 1
+            a, b = orders[four[0], i:], orders[four[min(1, last)], i:]
+            c, d = orders[four[min(2, last)], i:], orders[four[min(3, last)], i:]
+            ya, yb = band[a[0] - first], band[b[0] - first]
+            yc, yd = band[c[0] - first], band[d[0] - first]
+            p = q = r = s = 0.0
+            for j in range(len(weights)):
+                p += weights[j] * ya[a[j + 1]]
+                q += weights[j] * yb[b[j + 1]]
+                r += weights[j] * yc[c[j + 1]]
+                s += weights[j] * yd[d[j + 1]]
+            for nth, number in enumerate(four[:4]):
+                totals[number] += (p, q, r, s)[nth]

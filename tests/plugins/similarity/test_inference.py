@@ -1,12 +1,16 @@
 import itertools
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from cogloop import InputError
 from cogloop_similarity import UndefinedSimilarity, bootstrap, compare, mantel, similarity
+from cogloop_similarity.compiled import pairs
 from cogloop_similarity.inference import item_orders
 
 METHODS = ["pearson", "spearman", "kendall", "cka"]
@@ -28,6 +32,18 @@ def test_few_items_get_the_exact_test(method, items):
         result = mantel(a, b, 1000, method=method, alternative=alternative)
         assert result["p"].item() == pytest.approx(extreme.mean())
         assert (result.attrs["permutations"], result.attrs["exact"]) == (len(orders), 1)
+
+
+@given(
+    st.integers(3, 40), st.integers(1, 11), st.sampled_from([1, 100, 10_000]), st.integers(0, 99)
+)
+def test_products_in_bands_are_those_of_the_reordered_matrix(items, count, cached, seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.normal(size=(2, items * (items - 1) // 2))
+    orders = np.array([rng.permutation(items) for _ in range(count)], np.uint16)
+    expected = [x @ squareform(squareform(y)[np.ix_(order, order)]) for order in orders]
+    with patch.object(pairs, "CACHED_CELLS", cached):
+        np.testing.assert_allclose(pairs.reordered_products(x, y, orders), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("method", METHODS)

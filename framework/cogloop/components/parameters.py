@@ -46,6 +46,8 @@ SCALARS: dict[type, tuple[Any, str]] = {
     Path: ((str, PathLike), "a path"),
     NoneType: (NoneType, "left out"),
 }
+_checked_defaults: set[tuple[type, str]] = set()
+"""The parameters whose default has passed as it is. Checking all anew would slow a short run."""
 
 
 def parameter(
@@ -79,10 +81,15 @@ class Spec:
 
     def __attrs_post_init__(self) -> None:
         for name, field in parameters(type(self)).items():
+            given = getattr(self, name)
+            if given is field.default and (type(self), name) in _checked_defaults:
+                continue
             with located(name):
-                value = conform(getattr(self, name), field.type, Origin())
+                value = conform(given, field.type, Origin())
                 _check_bounds(value, field.metadata.get("bounds", {}))
             object.__setattr__(self, name, value)
+            if value is field.default:
+                _checked_defaults.add((type(self), name))
         self.validate()
 
     def changed(self, **changes: Any) -> Self:

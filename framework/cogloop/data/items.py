@@ -1,5 +1,6 @@
 """Items: what a stimulus gives, with names and labels."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -119,12 +120,18 @@ class Items:
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest and highest of the values that are not missing."""
-        return float(np.fmin.reduce(self.values, None)), float(np.fmax.reduce(self.values, None))
+        lowest = self._lowest if self.complete else np.fmin.reduce(self.values, None)
+        return float(lowest), float(np.fmax.reduce(self.values, None))
 
-    @cached_property
+    @property
     def complete(self) -> bool:
         """Whether no value is missing (NaN)."""
-        return self.values.dtype.kind != "f" or not np.isnan(self.values.min())
+        return not math.isnan(self._lowest)
+
+    @cached_property
+    def _lowest(self) -> float:
+        """NaN if any value is."""
+        return float(self.values.min())
 
     @property
     def raw(self) -> "Items | None":
@@ -162,6 +169,8 @@ class Items:
             if self.prototypes is None:
                 raise InputError("this stimulus has no prototypes")
             return self.prototypes.select("all", where)
+        if not where and (part == "all" or (part == "train" and not self.has_parts)):
+            return self
         chosen = self.matching(where or {})
         if part != "all":
             chosen &= self.held_out == (part == "test")
@@ -211,7 +220,7 @@ class Items:
 
     def check(self, *, allow_missing: bool = False) -> None:
         """Refuse cells that are not finite, and names that are not unique."""
-        if np.isinf(self.span).any() or not (self.complete or allow_missing):
+        if any(map(math.isinf, self.span)) or not (self.complete or allow_missing):
             faulty = np.isinf(self.values) if allow_missing else ~np.isfinite(self.values)
             raise InputError(f"{self.locate(faulty)}; every cell needs a number")
         for what, names in (("item", self.names), ("feature", self.features)):

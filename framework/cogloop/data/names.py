@@ -74,7 +74,8 @@ def is_blank(labels: Array) -> Array:
 
 
 def repeated(names: Array) -> Array:
-    ordered = np.sort(names)
+    # Most items are only numbered, and a stable sort sees at once that numbers are in order.
+    ordered = np.sort(names, kind="stable")
     twins: Array = ordered[1:][ordered[1:] == ordered[:-1]]
     return twins
 

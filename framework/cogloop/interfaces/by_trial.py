@@ -19,8 +19,9 @@ def in_python(trial: TrialMethod, state: Arrays, block: Block, learning: Array) 
     targets = [None if each == NO_CLASS else each for each in _targets(block).tolist()]
     responses: dict[str, list[Array]] = {name: [] for name in block.wanted}
     keepers = [(name, values.append) for name, values in responses.items()]
-    for fields in zip(block.tokens, targets, learning.tolist(), repeat(block)):
-        given = trial(state, tuple.__new__(Trial, fields))  # Twice as fast as Trial(*fields).
+    fields = zip(block.tokens, targets, learning.tolist(), repeat(block))
+    for each in map(tuple.__new__, repeat(Trial), fields):  # Twice as fast as Trial(*fields).
+        given = trial(state, each)
         for name, keep in keepers:
             if name in given:
                 keep(np.array(given[name]))  # A copy, since it may be part of the state.

@@ -225,9 +225,9 @@ class Model:
         import xarray as xr
 
         variables, arrays = dict(declared), dict(arrays)
-        dims = {dim for variable in declared.values() for dim in variable.dims}
+        used = {dim for variable in declared.values() for dim in variable.dims}
         for dim, labels in self.axes.items():
-            if dim in dims and dim not in declared:
+            if dim in used and dim not in declared:
                 variables[dim], arrays[dim] = Variable(dim, coordinate=True), labels
         for name, labels in by_item.items():
             variables[name], arrays[name] = Variable("item", coordinate=True), labels
@@ -236,6 +236,10 @@ class Model:
             for name, variable in variables.items()
         }
         coords = {name: data.pop(name) for name, each in variables.items() if each.coordinate}
+        if len(data) == 1 and not coords:
+            # This skips xarray's merge, which takes as long as a small map's search for winners.
+            ((name, (dims, values, about)),) = data.items()
+            return xr.DataArray(values, dims=dims, attrs=about, name=name).to_dataset()
         return xr.Dataset(data, coords)  # Adding coordinates later would cost as much again.
 
 

@@ -105,7 +105,8 @@ def block_length(trials: Trials) -> int:
 def _blocks(learner: Learner, trials: Trials) -> list[Trials]:
     """A learner that takes whole blocks must learn on all of a block's trials, or on none."""
     count, length = len(trials), block_length(trials)
-    if (trials.feedback is None and trials.learning is True) or learner.goes_trial_by_trial:
+    alike = trials.feedback is None and isinstance(trials.learning, bool)
+    if alike or learner.goes_trial_by_trial:
         if 0 < count <= length:
             return [trials]
         return [trials.between(first, first + length) for first in range(0, count, length)]

@@ -7,18 +7,19 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogloop.components.parameters import Origin, Spec, component, conform, parameter
+from cogloop.components.parameters import Spec, component, parameter
 from cogloop.data.convert import as_items, as_label
 from cogloop.data.items import Items
 from cogloop.data.names import align, names_along
 from cogloop.data.variables import Arrays
 from cogloop.errors import InputError, located, unknown_name
-from cogloop.interfaces.inhibition import Inhibition, NoInhibition
+from cogloop.interfaces.inhibition import Inhibition
 from cogloop.interfaces.learner import Learner
 from cogloop.interfaces.transform import Transform, fit_and_recode
 from cogloop.simulation.loop import PhasedRun
 from cogloop.simulation.model import Model
 from cogloop.simulation.phases import Phase, taught_classes
+from cogloop.simulation.simulate import NO_INHIBITION
 
 
 @component
@@ -48,15 +49,8 @@ def train(
     ["standardise"], are fitted on these items. The model keeps them, after any that a stimulus has
     applied, and repeats them on the raw data that it is given later.
     """
-    given: _Arguments = conform(
-        {
-            "learner": learner,
-            "inhibition": inhibition or NoInhibition(),
-            "transforms": transforms,
-            "seed": seed,
-        },
-        _Arguments,
-        Origin(),
+    given = _Arguments(
+        learner=learner, inhibition=inhibition or NO_INHIBITION, transforms=transforms, seed=seed
     )
     learner, items = given.learner, as_items(items, allow_missing=True)
     if targets is not None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from cogloop_som.gaps import split_gaps
 from cogloop_som.metric import Metric, Teaching
 from cogloop_som.tiling import longest_tile, plain, tiles
 
-TILE_PRODUCTS = 1 << 26
+TILE_PRODUCTS = 1 << 25
 """The multiplications that are worth a thread's while."""
 CACHED_CELLS, MOST_CELLS_SCORED = 1 << 16, 1 << 22
 
@@ -83,8 +83,8 @@ class CPU(Engine):
         from cogloop_som.search.pruning import quickest
         from cogloop_som.search.screen import Contest, screen_for
 
-        targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
-        targets, step = np.array(targets, dtype=np.int64), _cached_tokens(*weights.shape)
+        targets, costs = teaching or Teaching.none(len(tokens), len(weights))
+        targets, step = plain(targets, np.int64), _cached_tokens(*weights.shape)
         contest = Contest(plain(weights), plain(metric.gains), float(metric.order), plain(costs))
         winners = np.empty((len(tokens), count), dtype=np.int64)
 
@@ -113,7 +113,7 @@ class CPU(Engine):
             if units is None:
                 all_costs(plain(tokens[rows]), *rule, costs[rows])
             else:
-                paired_costs(plain(tokens[rows]), units[rows].astype(np.int64), *rule, costs[rows])
+                paired_costs(plain(tokens[rows]), plain(units[rows], np.int64), *rule, costs[rows])
             gaps = np.isnan(costs[rows, 0] if units is None else costs[rows])
             if gaps.any():
                 left = rows.start + np.flatnonzero(gaps)
@@ -129,7 +129,7 @@ class CPU(Engine):
         def work(rows: slice) -> Array:
             part, won, sums = tokens[rows], winners[rows], np.zeros((units, tokens.shape[1]))
             for each in tiles(len(part), step):
-                add_up(plain(part[each]), won[each].astype(np.int64), sums)
+                add_up(plain(part[each]), plain(won[each], np.int64), sums)
             return sums
 
         # A tile has sums of its own, so it must be much longer than they are.
@@ -153,6 +153,7 @@ def _costs_with_gaps(
     return costs if units is None else costs[:, 0]
 
 
+@cache
 def _cached_tokens(units: int, features: int) -> int:
     """As many as stay in the cache with their scores, or enough to repay BLAS's copy of the map."""
     cells = units + features
@@ -161,6 +162,6 @@ def _cached_tokens(units: int, features: int) -> int:
 
 
 def _for_tiles(work: Callable[[slice], None], tokens: Array, units: int, step: int) -> None:
-    # Picking the winner costs as much as some 16 features do.
-    length = min(longest_tile(tokens), TILE_PRODUCTS // (units * (tokens.shape[1] + 16)))
+    # Picking the winner costs as much as some 16 features do, and reading the token as 16 units.
+    length = min(longest_tile(tokens), TILE_PRODUCTS // ((units + 16) * (tokens.shape[1] + 16)))
     list(map_tiles(work, tiles(len(tokens), max(1, length // step) * step)))

@@ -46,3 +46,8 @@ class Teaching(NamedTuple):
     """Each token's class."""
     costs: Array
     """Over (class, unit), with eta multiplied in."""
+
+    @staticmethod
+    def none(tokens: int, units: int) -> "Teaching":
+        """One class, which costs nothing."""
+        return Teaching(np.zeros(tokens, np.int64), np.zeros((1, units)))

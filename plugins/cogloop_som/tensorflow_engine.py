@@ -81,7 +81,7 @@ class TensorFlow(CPU):
     ) -> Array:
         if metric.order != 2:
             return super().nearest(tokens, weights, metric, count, teaching)
-        targets, costs = teaching or (np.zeros(len(tokens), np.int64), np.zeros((1, len(weights))))
+        targets, costs = teaching or Teaching.none(len(tokens), len(weights))
         ops, units, centre = self.ops, len(weights), _centre(tokens)
         # Less what all units share, a cost is x · slope + offset.
         slopes = -2 * metric.gains * (weights - centre)

@@ -8,9 +8,10 @@ TILE_CELLS = 1 << 20
 """The most cells of tokens that a thread converts at a time."""
 
 
-def plain(values: Array) -> Array:
+def plain(values: Array, dtype: type | None = None) -> Array:
     """An array of a type for which the kernels are compiled, copied only if it must be."""
-    values = np.ascontiguousarray(values, np.float32 if values.dtype.char == "f" else np.float64)
+    real = np.float32 if values.dtype.char == "f" else np.float64
+    values = np.ascontiguousarray(values, dtype or real)
     if values.flags.writeable:
         values = values.view()
         values.setflags(write=False)

@@ -23,6 +23,14 @@ class Scored(NamedTuple):
     """Over (unit, item)."""
 
 
+class Lead(NamedTuple):
+    """For each token: the unit of the lowest score, that score, and the next lowest."""
+
+    unit: Array
+    lowest: Array
+    second: Array
+
+
 @jit
 def search(
     tokens: Array, targets: Array, contest: Contest, screen: Screen, step: int, winners: Array
@@ -36,15 +44,16 @@ def search(
         some, classes = tokens[first : first + step], targets[first : first + step]
         vectors, squares = token_vectors(some, classes, screen)
         scored = Scored(some, classes, vectors, squares, product(screen.vectors, vectors))
+        found = winners[first : first + step]
         for nth in range(winners.shape[1]):
-            leader, lowest, second = leaders(scored.scores)
-            doubtful, limits = doubts(scored, contest, screen, leader, lowest, second)
-            decide(scored, contest, doubtful, limits, np.full(len(limits), np.inf), leader)
+            lead = leaders(scored.scores)
+            decide(scored, contest, doubts(scored, contest, screen, lead), lead)
             for item in range(len(some)):
-                winners[first + item, nth], scored.scores[leader[item], item] = leader[item], np.inf
+                unit = np.uint32(lead.unit[item])
+                found[item, nth], scored.scores[unit, item] = unit, np.inf
         for item in range(len(some)):
             if np.isnan(squares[item]):
-                winners[first + item, 0], gaps = -1, True
+                found[item, 0], gaps = -1, True
     return gaps
 
 
@@ -52,16 +61,19 @@ def search(
 def product(units: Array, tokens: Array) -> Array:
     """Over (unit, item). BLAS reads its left side the faster, which counts if units are few."""
     few = 4 * len(units) < units.shape[1]
-    scores: Array = (tokens @ units.T).T.copy() if few else units @ tokens.T
-    return scores
+    left, right = (tokens, units) if few else (units, tokens)
+    scores = np.empty((len(left), len(right)), np.float32)
+    np.dot(left, right.T, scores)
+    return scores.T.copy() if few else scores
 
 
 @jit
-def leaders(scores: Array) -> tuple[Array, Array, Array]:
-    """For each token: the unit of the lowest score, that score, and the next lowest."""
+def leaders(scores: Array) -> Lead:
     count = scores.shape[1]
-    leader = np.zeros(count, np.int32)
-    lowest, second = np.full(count, np.float32(np.inf)), np.full(count, np.float32(np.inf))
+    leader, lows = np.empty(count, np.int32), np.empty((2, count), np.float32)
+    lowest, second = lows[0], lows[1]
+    for item in range(count):
+        leader[item], lowest[item], second[item] = 0, np.inf, np.inf
     for unit in range(len(scores)):
         # No branches, and all in 32 bits, so that each instruction takes eight or more tokens.
         for item in range(count):
@@ -70,40 +82,39 @@ def leaders(scores: Array) -> tuple[Array, Array, Array]:
             leader[item] = max(leader[item], np.int32(unit * (score < low)))
             lowest[item] = score if score < low else low
             second[item] = beaten if beaten < runner_up else runner_up
-    return leader, lowest, second
+    return Lead(leader, lowest, second)
 
 
 @jit
-def doubts(
-    scored: Scored, contest: Contest, screen: Screen, leader: Array, lowest: Array, second: Array
-) -> tuple[Array, Array]:
+def doubts(scored: Scored, contest: Contest, screen: Screen, lead: Lead) -> tuple[Array, Array]:
     """The tokens for which several units contend, and the highest score that does so."""
-    doubtful, limits, count = np.empty(len(leader), np.uint32), np.empty_like(lowest), 0
-    for item in range(len(leader)):
+    doubtful, limits, count = np.empty(len(lead.unit), np.int32), np.empty(len(lead.unit)), 0
+    for item in range(len(lead.unit)):
         margin = screen.rounding**2 * scored.squares[item]  # Exact costs are rounded too.
-        target = scored.targets[item]
-        limit = lowest[item] + slack(screen, scored.vectors, item, target, leader[item])
-        if second[item] <= limit + margin:
-            to_beat = screen.space.zoom * abs(exact(scored, item, contest, leader[item]))
+        target, unit = scored.targets[item], np.int64(lead.unit[item])
+        limit = lead.lowest[item] + slack(screen, scored.vectors, item, target, unit)
+        if lead.second[item] <= limit + margin:
+            to_beat = screen.space.zoom * abs(exact(scored, item, contest, unit))
             limit = min(HIGHEST, to_beat - scored.squares[item] + margin)
-            if second[item] <= limit:
+            if lead.second[item] <= limit:
                 doubtful[count], limits[count] = item, limit
                 count += 1
     return doubtful[:count], limits[:count]
 
 
-@tight
-def decide(
-    scored: Scored, contest: Contest, doubtful: Array, limits: Array, least: Array, winners: Array
-) -> None:
+@jit
+def decide(scored: Scored, contest: Contest, doubted: tuple[Array, Array], lead: Lead) -> None:
     """Units come in order, so the lowest number wins a tie."""
+    doubtful, limits = doubted
+    least = np.empty(len(limits))
+    least.fill(np.inf)
     for unit in range(len(scored.scores)):
         for doubt in range(len(doubtful)):
-            item = doubtful[doubt]
+            item = np.uint32(doubtful[doubt])
             if scored.scores[unit, item] <= limits[doubt]:
-                found = exact(scored, item, contest, unit)
+                found = exact(scored, np.int64(item), contest, unit)
                 if found < least[doubt]:
-                    winners[item], least[doubt] = unit, found
+                    lead.unit[item], least[doubt] = unit, found
 
 
 @tight

@@ -148,7 +148,9 @@ def token_vectors(tokens: Array, targets: Array, screen: Screen) -> tuple[Array,
     vectors, squares = np.empty((count, screen.vectors.shape[1]), np.float32), np.empty(count)
     placed = np.empty((count, features), np.float32) if screen.basis.size else vectors
     place(tokens, screen.space, placed, squares)
-    projected = placed @ screen.basis if screen.basis.size else vectors
+    projected = np.empty((count, screen.basis.shape[1]), np.float32)
+    if screen.basis.size:
+        np.dot(placed, screen.basis, projected)
     inflation = (1 + 2 * screen.rounding * math.sqrt(rank)) ** 2
     for item in range(count):
         left_out = 0.0

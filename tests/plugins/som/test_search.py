@@ -91,6 +91,18 @@ def test_whole_numbers_of_all_sizes_have_exact_winners_and_ties(rank, features, 
     np.testing.assert_array_equal(found, np.argsort(costs, kind="stable")[:, :3])
 
 
+@pytest.mark.parametrize("order", [0, 0.5, 0.75, 1, 1.3, 2, 3])
+@given(st.integers(1, 40), st.integers(2, 20), st.integers(0, 999))
+def test_an_online_trials_winner_is_that_of_brute_force(order, units, features, seed):
+    rng = np.random.default_rng(seed)
+    tokens, weights = np.split(rng.standard_normal((30 + units, features)), [30])
+    gains = rng.exponential(size=features)
+    som = Map(lattice=Lattice(1, units), weights=weights, metric=Metric(gains, order))
+    found = som.learn_online(tokens, Neighbourhood.of("gaussian", 1.0), rates=0.0).answers[:, 0]
+    metric = {"metric": "minkowski", "p": order} if order else {"metric": "cosine"}
+    np.testing.assert_array_equal(found, cdist(tokens, weights, w=gains, **metric).argmin(axis=1))
+
+
 @pytest.mark.parametrize("rank", [0, 2])
 @pytest.mark.parametrize("size", [0, 1e-200, 1e-25, 1e-13])
 def test_tokens_too_far_from_the_map_for_single_precision_find_their_winners(rank, size):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -117,12 +118,12 @@ class DenseHopfield(AttractorNet):
     def _responses(self, state: Arrays, items: Array, block: Block) -> Arrays:
         memory = self._memory(state)
         ended = memory.settle(items - memory.centre)
-        responses = {
-            **ended._asdict(),
-            "winner": memory.most_like(ended.state),
-            "mismatch": np.linalg.norm(items - ended.state, axis=1),
-            "ratio": stability_ratio(np.sort(np.abs(ended.state - memory.centre))),
+        costly: dict[str, Callable[[], Array]] = {
+            "winner": lambda: memory.most_like(ended.state),
+            "mismatch": lambda: np.linalg.norm(items - ended.state, axis=1),
+            "ratio": lambda: stability_ratio(np.sort(np.abs(ended.state - memory.centre))),
         }
+        responses = ended._asdict() | {n: each() for n, each in costly.items() if n in block.wanted}
         if block.wanted & {"answers", "answer_states"}:
             later = memory._replace(sharpness=memory.sharpness * self.sharpening)
             states, settled = episodes(

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogloop import Array, Component, component, map_tiles, one_blas_thread
 from cogloop_som.gaps import split_gaps
-from cogloop_som.metric import Metric, Teaching
+from cogloop_som.metric import Metric, Teaching, no_teaching
 from cogloop_som.tiling import longest_tile, plain, tiles
 
 TILE_PRODUCTS = 1 << 25
@@ -83,7 +83,7 @@ class CPU(Engine):
         from cogloop_som.search.pruning import quickest
         from cogloop_som.search.screen import Contest, screen_for
 
-        targets, costs = teaching or Teaching.none(len(tokens), len(weights))
+        targets, costs = teaching or no_teaching(len(tokens), len(weights))
         targets, step = plain(targets, np.int64), _cached_tokens(*weights.shape)
         contest = Contest(plain(weights), plain(metric.gains), float(metric.order), plain(costs))
         winners = np.empty((len(tokens), count), dtype=np.int64)
@@ -113,7 +113,7 @@ class CPU(Engine):
             if units is None:
                 all_costs(plain(tokens[rows]), *rule, costs[rows])
             else:
-                paired_costs(plain(tokens[rows]), plain(units[rows], np.int64), *rule, costs[rows])
+                paired_costs(plain(tokens[rows]), units[rows].astype(np.int64), *rule, costs[rows])
             gaps = np.isnan(costs[rows, 0] if units is None else costs[rows])
             if gaps.any():
                 left = rows.start + np.flatnonzero(gaps)
@@ -129,7 +129,7 @@ class CPU(Engine):
         def work(rows: slice) -> Array:
             part, won, sums = tokens[rows], winners[rows], np.zeros((units, tokens.shape[1]))
             for each in tiles(len(part), step):
-                add_up(plain(part[each]), plain(won[each], np.int64), sums)
+                add_up(plain(part[each]), won[each].astype(np.int64), sums)
             return sums
 
         # A tile has sums of its own, so it must be much longer than they are.

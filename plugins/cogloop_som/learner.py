@@ -29,7 +29,13 @@ from cogloop_som.lattice import Lattice
 from cogloop_som.map import Attention, Map
 from cogloop_som.metric import Metric, order_of
 from cogloop_som.neighbourhood import Neighbourhood, Shape
-from cogloop_som.responses import DECLARED, DECLARED_WITH_TARGET, FROM_THE_WINNER, Responses
+from cogloop_som.responses import (
+    DECLARED,
+    DECLARED_WITH_TARGET,
+    FROM_ITS_WEIGHTS,
+    FROM_THE_WINNER,
+    Responses,
+)
 from cogloop_som.schedule import Course, Schedule
 from cogloop_som.starts import Start, starting_label_weights, starting_weights
 from cogloop_som.tiling import TILE_CELLS, plain, tiles
@@ -50,6 +56,7 @@ class SOM(SupervisedLearner):
     needs_target = False
     usual_choice = "luce"
     takes_missing = True
+    takes_long_blocks = True
     # Within this range no cost overflows, at any order.
     input_range = InputRange(-1e25, 1e25, transform="standardise")
     attends_to = ("cue", "gains", "barred")
@@ -282,26 +289,25 @@ class SOM(SupervisedLearner):
         return join(pieces)
 
     def _respond(self, som: Map, tokens: Array, block: Block) -> Arrays:
+        """In tiles. Each begins a search anew, so they are as long as the responses allow."""
+        by_unit = not block.wanted <= FROM_THE_WINNER - {"lattice_activity"}
+        wide = by_unit or block.wanted & FROM_ITS_WEIGHTS
+        cells = 4 * TILE_CELLS if wide else MOST_CELLS_COPIED
+        length = max(1, cells // max(tokens.shape[1], by_unit * self.grid.units))
+        parts = tiles(len(tokens), length)
+        return join([self._respond_to_tile(som, tokens[rows], block) for rows in parts])
+
+    def _respond_to_tile(self, som: Map, tokens: Array, block: Block) -> Arrays:
         """A blank token gets a guess: the unit with the most hits, and NaN for every measure."""
-        if not len(blank := blank_rows(tokens)):
-            return self._respond_to_values(som, tokens, block)
-        tokens = tokens.astype(np.float64)
-        tokens[blank] = som.weights[som.hits.argmax()]
-        responses = self._respond_to_values(som, tokens, block)
-        for values in responses.values():
+        if len(blank := blank_rows(tokens)):
+            tokens = tokens.astype(np.float64)
+            tokens[blank] = som.weights[som.hits.argmax()]
+        seen = Responses(som, tokens, self.activity, self._attention(block))
+        responses = {name: getattr(seen, name) for name in block.wanted}
+        for values in responses.values() if len(blank) else ():
             if values.dtype.kind == "f":
                 values[blank] = np.nan
         return responses
-
-    def _respond_to_values(self, som: Map, tokens: Array, block: Block) -> Arrays:
-        attention = self._attention(block)
-        by_unit = not block.wanted <= FROM_THE_WINNER - {"lattice_activity"}
-        length = max(1, 4 * TILE_CELLS // max(tokens.shape[1], by_unit * self.grid.units))
-        parts = (
-            Responses(som, tokens[rows], self.activity, attention)
-            for rows in tiles(len(tokens), length)
-        )
-        return join([{name: getattr(part, name) for name in block.wanted} for part in parts])
 
     def _attention(self, block: Block) -> Attention:
         return Attention(block.inhibition, block.memory, self._steps)

@@ -238,16 +238,8 @@ class Map:
         net = Net(weights, label_weights, *measure, *lattice.quarters)
         classes = np.array(() if targets is None else targets, dtype=np.int64)
         training = Training(classes, float(self.eta), *map(plain, schedule))
-        labels = self.label_weights.shape[1]
-        room = Room(
-            np.empty(features),
-            np.zeros(labels * bool(len(classes))),
-            np.full(labels, training.eta),
-            *by_feature(np.zeros((units, 2))),
-            np.empty(net.rings[-1] + 2),
-        )
         tokens = plain(np.asarray(tokens, np.float64))
-        given = net, training, record, room, tokens
+        given = net, training, record, Room.of(net, training), tokens
         episodes(
             attention.inhibition,
             attention.memory,

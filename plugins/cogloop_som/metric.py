@@ -1,10 +1,12 @@
 """Distances between tokens and units."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from cogloop import Array
+from cogloop_som.tiling import plain
 
 COSINE = 0.0
 """The `order` that stands for the cosine distance."""
@@ -47,7 +49,8 @@ class Teaching(NamedTuple):
     costs: Array
     """Over (class, unit), with eta multiplied in."""
 
-    @staticmethod
-    def none(tokens: int, units: int) -> "Teaching":
-        """One class, which costs nothing."""
-        return Teaching(np.zeros(tokens, np.int64), np.zeros((1, units)))
+
+@lru_cache(maxsize=4)
+def no_teaching(tokens: int, units: int) -> Teaching:
+    """One class, which costs nothing. It is kept, since every epoch asks for the same."""
+    return Teaching(plain(np.zeros(tokens, np.int64), np.int64), plain(np.zeros((1, units))))

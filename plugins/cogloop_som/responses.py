@@ -43,6 +43,8 @@ FROM_THE_WINNER = frozenset(
     }
 )
 """The responses for which the winner and its weights are enough."""
+FROM_ITS_WEIGHTS = frozenset({"distance", "mismatch"})
+"""Those of them that need a copy of the weights for each token."""
 
 
 @attrs.define(eq=False, slots=False)

@@ -12,7 +12,7 @@ import numpy as np
 from cogloop import Array, component, parameter
 from cogloop_basics.devices import load_keras, require_tensorflow
 from cogloop_som.engine import CPU
-from cogloop_som.metric import Metric, Teaching
+from cogloop_som.metric import Metric, Teaching, no_teaching
 from cogloop_som.tiling import tiles
 
 ROUNDING = float(np.finfo(np.float32).eps)
@@ -81,7 +81,7 @@ class TensorFlow(CPU):
     ) -> Array:
         if metric.order != 2:
             return super().nearest(tokens, weights, metric, count, teaching)
-        targets, costs = teaching or Teaching.none(len(tokens), len(weights))
+        targets, costs = teaching or no_teaching(len(tokens), len(weights))
         ops, units, centre = self.ops, len(weights), _centre(tokens)
         # Less what all units share, a cost is x · slope + offset.
         slopes = -2 * metric.gains * (weights - centre)

@@ -1,4 +1,8 @@
-"""One token at a time: online learning (5.2), and competitions under an inhibition."""
+"""One token at a time: online learning (5.2), and competitions under an inhibition.
+
+Weights lie by feature here, so that each loop runs along the units. A loop along one unit's
+features would often be too short for vector instructions.
+"""
 
 import math
 from typing import NamedTuple
@@ -57,6 +61,14 @@ class Room(NamedTuple):
     """Θ rate for each unit."""
     ring_pulls: Array
     """Θ rate at each squared distance, in quarters."""
+
+    @staticmethod
+    def of(net: Net, training: Training) -> "Room":
+        (features, padded), classes = net.weights.shape, len(net.label_weights)
+        costs, pulls = by_feature(np.zeros((padded, 2)))
+        label = np.zeros(classes if len(training.targets) else 0)
+        etas = np.full(classes, training.eta)
+        return Room(np.empty(features), label, etas, costs, pulls, np.empty(net.rings[-1] + 2))
 
 
 def by_feature(weights: Array) -> Array:

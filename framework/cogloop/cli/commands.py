@@ -248,13 +248,20 @@ def compare(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Resume = False,
+    mix_versions: MixVersions = False,
     overwrite: Overwrite = False,
     plugins: Plugins = None,
 ) -> None:
     """Fit several models to the same data, and compare them by AIC, BIC and held-out likelihood."""
     from cogloop.cli import fitting
 
-    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        mix_versions=mix_versions,
+        overwrite=overwrite,
+    )
     read = [_scenario(each, settings, seeds) for each in scenarios]
     if fitting.compare(read, out or _folder_for(scenarios, "comparison", options), options):
         raise typer.Exit(1)
@@ -278,13 +285,20 @@ def recover(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Resume = False,
+    mix_versions: MixVersions = False,
     overwrite: Overwrite = False,
     plugins: Plugins = None,
 ) -> None:
     """Simulate participants and refit them, to see whether parameters and models are recovered."""
     from cogloop.cli import fitting
 
-    options = Options(jobs=jobs, scheduler=scheduler, resume=resume, overwrite=overwrite)
+    options = Options(
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        mix_versions=mix_versions,
+        overwrite=overwrite,
+    )
     read = [_scenario(each, settings, seeds) for each in scenarios]
     if fitting.recover(
         read, participants, out or _folder_for(scenarios, "recovery", options), options

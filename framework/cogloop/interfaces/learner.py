@@ -43,6 +43,8 @@ class Learner(Component, ABC):
     """Whether an item may lack some features, whose values are then NaN."""
     takes_labels: ClassVar[bool] = False
     """Whether it has the parameter `target`, which names the label that it is taught."""
+    takes_long_blocks: ClassVar[bool] = False
+    """Whether its `respond` bounds its own memory, so that it can take all items at once."""
     needs_target: ClassVar[bool] = False
     needs_feedback: ClassVar[bool] = True
     """Whether, once it has a target, it learns only on trials with feedback."""

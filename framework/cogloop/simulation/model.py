@@ -15,7 +15,7 @@ from cogloop.data.convert import as_items
 from cogloop.data.items import Items
 from cogloop.data.names import align, is_count
 from cogloop.data.streams import stream
-from cogloop.data.trials import Inputs, Trials
+from cogloop.data.trials import Inputs, Stage, Trials
 from cogloop.data.variables import Array, Arrays, Variable, Variables, read_only
 from cogloop.errors import (
     InputError,
@@ -161,9 +161,10 @@ class Model:
     def responses(self, tokens: Array, names: Iterable[str]) -> Arrays:
         """`respond` for plugins: plain arrays in and out, and no checks on the tokens."""
         inputs = Inputs(tokens, None, self.classes, np.arange(len(tokens)))
+        stage = Stage(1, batch="epoch" if self.learner.takes_long_blocks else None)
         responses, _ = simulate(
             self.learner,
-            Trials(inputs=inputs, rows=slice(None), learning=False),
+            Trials(inputs=inputs, rows=slice(None), learning=False, stage=stage),
             stream(self.seed, "respond"),
             wanted=names,
             state=self.arrays,

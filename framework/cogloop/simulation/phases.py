@@ -168,11 +168,12 @@ class PhaseTrials:
 
     def epochs(self, first: Trials, count: int, rng: np.random.Generator) -> Trials:
         """An epoch and those after it, `count` in all, laid end to end."""
-        stage, inputs = first.stage, first.inputs
-        later = [self._rows(stage, inputs, first.epoch + n, rng) for n in range(1, count)]
-        every = np.arange(len(inputs))
-        rows = [every[each] if isinstance(each, slice) else each for each in (first.rows, *later)]
-        return attrs.evolve(first, rows=np.concatenate(rows))
+        rows = self._repeated(first.inputs)
+        later = np.tile(np.arange(len(first.inputs)) if rows is None else rows, (count - 1, 1))
+        if self._shuffles(first.stage):
+            # This draws just what a call of `permutation` for each epoch would.
+            later = self._blocked(rng.permuted(later, axis=1), first.inputs)
+        return attrs.evolve(first, rows=np.concatenate([first.indices, later.ravel()]))
 
     def describe(self, trials: Trials, responses: Arrays, numbers: Array) -> Presented:
         correct = None if self.correct is None else self.correct[trials.source]
@@ -187,21 +188,32 @@ class PhaseTrials:
     def _rows(
         self, stage: Stage, inputs: Inputs, epoch: int, rng: np.random.Generator
     ) -> Array | slice:
-        phase, rows = self.phase, None
-        if self.counts is not None or phase.repeats > 1:
-            counts = 1 if self.counts is None else self.counts[inputs.source]
-            rows = np.tile(np.arange(len(inputs)).repeat(counts), phase.repeats)
-        if phase.order == "fixed" or (phase.order == "stimulus" and not stage.shuffled):
+        rows = self._repeated(inputs)
+        if not self._shuffles(stage):
             return slice(0, len(inputs)) if rows is None else rows
         source = inputs.source if rows is None else inputs.source[rows]
-        if self.stimulus and phase.order == "stimulus":
+        if self.stimulus and self.phase.order == "stimulus":
             order = self.stimulus.order(self.shown, source, epoch, rng)
         else:
             order = rng.permutation(len(source))
-        if phase.blocked_by:
-            _, groups = self.shown.classes(phase.blocked_by)
-            order = order[np.argsort(groups[source[order]], kind="stable")]
-        return order if rows is None else rows[order]
+        return self._blocked(order if rows is None else rows[order], inputs)
+
+    def _shuffles(self, stage: Stage) -> bool:
+        return stage.shuffled if self.phase.order == "stimulus" else self.phase.order != "fixed"
+
+    def _repeated(self, inputs: Inputs) -> Array | None:
+        """An epoch's rows before any shuffling, or None if each comes once."""
+        if self.counts is None and self.phase.repeats == 1:
+            return None
+        counts = 1 if self.counts is None else self.counts[inputs.source]
+        return np.tile(np.arange(len(inputs)).repeat(counts), self.phase.repeats)
+
+    def _blocked(self, rows: Array, inputs: Inputs) -> Array:
+        """The rows of one epoch, or of several, with those of a block brought together."""
+        if not self.phase.blocked_by:
+            return rows
+        _, groups = self.shown.classes(self.phase.blocked_by)
+        return np.take_along_axis(rows, groups[inputs.source[rows]].argsort(kind="stable"), -1)
 
 
 def taught_classes(items: Items, target: str | None, phases: Iterable[Phase]) -> Array:

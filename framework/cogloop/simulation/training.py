@@ -49,8 +49,9 @@ def train(
     ["standardise"], are fitted on these items. The model keeps them, after any that a stimulus has
     applied, and repeats them on the raw data that it is given later.
     """
+    kinds: Any = transforms  # Names and tables become transforms as they are checked.
     given = _Arguments(
-        learner=learner, inhibition=inhibition or NO_INHIBITION, transforms=transforms, seed=seed
+        learner=learner, inhibition=inhibition or NO_INHIBITION, transforms=kinds, seed=seed
     )
     learner, items = given.learner, as_items(items, allow_missing=True)
     if targets is not None:

@@ -88,7 +88,7 @@ def leaders(scores: Array) -> Lead:
 @jit
 def doubts(scored: Scored, contest: Contest, screen: Screen, lead: Lead) -> tuple[Array, Array]:
     """The tokens for which several units contend, and the highest score that does so."""
-    doubtful, limits, count = np.empty(len(lead.unit), np.int32), np.empty(len(lead.unit)), 0
+    doubtful, limits, count = np.empty(len(lead.unit), np.int64), np.empty(len(lead.unit)), 0
     for item in range(len(lead.unit)):
         margin = screen.rounding**2 * scored.squares[item]  # Exact costs are rounded too.
         target, unit = scored.targets[item], np.int64(lead.unit[item])
@@ -110,14 +110,14 @@ def decide(scored: Scored, contest: Contest, doubted: tuple[Array, Array], lead:
     least.fill(np.inf)
     for unit in range(len(scored.scores)):
         for doubt in range(len(doubtful)):
-            item = np.uint32(doubtful[doubt])
-            if scored.scores[unit, item] <= limits[doubt]:
-                found = exact(scored, np.int64(item), contest, unit)
+            item = doubtful[doubt]
+            if scored.scores[unit, np.uint64(item)] <= limits[doubt]:
+                found = exact(scored, item, contest, unit)
                 if found < least[doubt]:
                     lead.unit[item], least[doubt] = unit, found
 
 
 @tight
-def exact(scored: Scored, item: int, contest: Contest, unit: int) -> float:
+def exact(scored: Scored, item: int, contest: Contest, unit: int | np.int64) -> float:
     apart = cost(scored.tokens[item], contest.weights[unit], contest.gains, contest.order)
     return float(apart + contest.label_costs[scored.targets[item], unit])

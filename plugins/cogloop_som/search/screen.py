@@ -172,7 +172,7 @@ def token_vectors(tokens: Array, targets: Array, screen: Screen) -> tuple[Array,
 
 
 @tight
-def slack(screen: Screen, vectors: Array, item: int, target: int, unit: int) -> float:
+def slack(screen: Screen, vectors: Array, item: int, target: int, unit: np.int64) -> float:
     """How far above its score a unit's cost - |x|² may lie."""
     rank, units = screen.basis.shape[1] or len(screen.basis), screen.vectors
     lowered = screen.rounding * abs(units[unit, rank + 2 + target]) + screen.space.noise

@@ -244,6 +244,11 @@ def test_models_are_compared_beside_one_that_guesses(cli):
     assert Path("out/comparison.png").is_file()
     assert cli("compare", "both.toml", "slope.toml", "--out", "out")[0] == 2
     assert cli("compare", "both.toml", "slope.toml", "--out", "out", "--resume")[0] == 0
+    for manifest in Path("out").rglob("manifest.json"):
+        manifest.write_text(manifest.read_text().replace(f'"{np.__version__}"', '"0.0"'))
+    again = "compare", "both.toml", "slope.toml", "--out", "out", "--resume"
+    assert cli(*again)[0] == 2
+    assert cli(*again, "--mix-versions")[0] == 0
 
 
 def test_fits_to_different_data_are_not_compared():

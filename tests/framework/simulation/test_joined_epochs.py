@@ -31,15 +31,16 @@ def study(learner, phase, **probes):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-@settings(max_examples=8)
+@settings(max_examples=12)
 @given(
     schedule=st.sampled_from(SCHEDULES),
     epochs=st.integers(20, 70),
-    order=st.sampled_from(["shuffled", "fixed"]),
+    order=st.sampled_from(["stimulus", "shuffled", "fixed", "blocked"]),
     repeats=st.integers(1, 2),
 )
 def test_a_run_is_the_same_as_one_that_pauses_after_each_epoch(learner, schedule, **phase):
     watch = {"kind": "state", **schedule}
+    phase |= {"blocked_by": "species"} if phase["order"] == "blocked" else {}
     joined = cogloop.run(study(learner, phase, watch=watch))
     paused = cogloop.run(study(learner, phase, watch=watch, pause={"kind": "state", "every": 1}))
     assert joined["watch"].identical(paused["watch"])

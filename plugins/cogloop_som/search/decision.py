@@ -1,6 +1,6 @@
 """Choosing each token's winners from its scores, and from exact costs where those leave doubt."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from cogloop import Array, jit, tight
 from cogloop_som.costs import cost
 from cogloop_som.search.screen import Contest, Screen, slack, token_vectors
 
+Index: TypeAlias = int | np.int64
+"""Indices of any other type would have a function compiled once more."""
 HIGHEST = 1e38
 """Above every score, but for the infinity that marks a unit which has already been ranked."""
 
@@ -88,7 +90,7 @@ def leaders(scores: Array) -> Lead:
 @jit
 def doubts(scored: Scored, contest: Contest, screen: Screen, lead: Lead) -> tuple[Array, Array]:
     """The tokens for which several units contend, and the highest score that does so."""
-    doubtful, limits, count = np.empty(len(lead.unit), np.int64), np.empty(len(lead.unit)), 0
+    doubtful, limits, count = np.empty(len(lead.unit), np.uint32), np.empty_like(lead.lowest), 0
     for item in range(len(lead.unit)):
         margin = screen.rounding**2 * scored.squares[item]  # Exact costs are rounded too.
         target, unit = scored.targets[item], np.int64(lead.unit[item])
@@ -111,13 +113,13 @@ def decide(scored: Scored, contest: Contest, doubted: tuple[Array, Array], lead:
     for unit in range(len(scored.scores)):
         for doubt in range(len(doubtful)):
             item = doubtful[doubt]
-            if scored.scores[unit, np.uint64(item)] <= limits[doubt]:
-                found = exact(scored, item, contest, unit)
+            if scored.scores[unit, item] <= limits[doubt]:
+                found = exact(scored, np.int64(item), contest, unit)
                 if found < least[doubt]:
                     lead.unit[item], least[doubt] = unit, found
 
 
 @tight
-def exact(scored: Scored, item: int, contest: Contest, unit: int | np.int64) -> float:
+def exact(scored: Scored, item: Index, contest: Contest, unit: Index) -> float:
     apart = cost(scored.tokens[item], contest.weights[unit], contest.gains, contest.order)
     return float(apart + contest.label_costs[scored.targets[item], unit])

@@ -57,21 +57,18 @@ def tables(rows):
         yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def caption(topic, threads):
+def caption(command):
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return (
-        f"`python tests/benchmarks {topic} --threads {threads}`, on "
+        f"`python tests/benchmarks {command}`, on "
         f"{named[1] if named else platform.processor()} ({os.cpu_count()} cores)."
     )
 
 
-def write(topic, text):
-    """Replace what stands between the topic's marks in the manual, or add it at the end."""
-    page, (opening, closing) = (
-        PAGE.read_text(encoding="utf-8"),
-        (f"<!-- {topic} -->", "<!-- end -->"),
-    )
+def write(command, text):
+    """Replace what stands between the command's marks in the manual, or add it at the end."""
+    page, opening, closing = PAGE.read_text(encoding="utf-8"), f"<!-- {command} -->", "<!-- end -->"
     before, found, rest = page.partition(opening)
     after = rest.partition(closing)[2] if found else "\n"
     PAGE.write_text(f"{before}{opening}\n{text}\n{closing}{after}", encoding="utf-8")
@@ -91,10 +88,11 @@ def main():
     sys.path.append(str(HERE.parent))  # For the package `plain`.
     (topic,) = options.topics
     if rows := measure(topic, options):
-        text = "\n\n".join([caption(topic, options.threads), *tables(rows)])
+        command = f"{topic} --threads {options.threads}"
+        text = "\n\n".join([caption(command), *tables(rows)])
         print(f"\n{text}\n")
         if options.write:
-            write(topic, text)
+            write(command, text)
     return max((2 if not row.right else int(not row.met) for row in rows), default=0)
 
 

@@ -36,7 +36,7 @@ def convsom(learner, seeds=SEEDS, **subset):
     for seed in seeds:
         train = partial(cogloop.train, learner, training, seed=seed)
         (lap,) = race({"": train}, turns=1, seconds=0, warm_up=False)
-        named = lap.answer.classes[lap.answer.respond(test)["prediction"].values]
+        named = lap.answer.respond(test)["prediction"].values
         seconds.append(lap.seconds)
         accuracies.append(np.mean(named == test.label("class")))
     return Lap("cogloop", mean(seconds), accuracies)

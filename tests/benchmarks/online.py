@@ -18,6 +18,7 @@ ONLINE = [
     Shape(clusters, 10_000, 3, 30, 30, 2),
     Shape(clusters, 10_000, 64, 19, 19, 1),
     Shape(mnist_pixels, 2_000, 784, 24, 24, 1),
+    Shape(clusters, 500, 2_500, 4, 4, 2),
 ]
 
 

@@ -115,8 +115,10 @@ def cases(options):
     for items in (100, 2000):
         title = f"two of {items:,} x 100"
         yield f"{title}, correlation distance", partial(two, items, 100, distance="correlation")
-        for method in ("spearman", "kendall", "cka"):
+        for method in ("spearman", "kendall"):
             yield f"{title}, {method}", partial(two, items, 100, method)
+    for items in (100, 400):  # rsatoolbox's memory for CKA grows as the cube of the items.
+        yield f"two of {items} x 100, cka", partial(two, items, 100, "cka")
     for items in (100, 500):
         yield f"all pairs of 200 of {items} x 100", partial(all_pairs, items, 100)
     yield "all pairs of 200 of 100 x 100, spearman", partial(all_pairs, 100, 100, "spearman")

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from cogloop import Array, jit
+from cogloop import Array, jit, tight
 from cogloop_basics.analyses.permutations import ROUNDING
 
 MOST_COUNTED = 2
 """Counting beats sorting while the largest value is at most so many times their number."""
+DIGIT = 6
+BRANCHES = 1 << DIGIT
+"""Each level of Kendall's tree takes one digit of a rank. Wide nodes use vector instructions."""
+SIDES = np.sign(np.arange(BRANCHES) - np.arange(BRANCHES)[:, None]).astype(np.int32)
 
 
 @jit
@@ -84,17 +88,16 @@ def tau(x: Array, y: Array, ties_count: bool) -> float:
     """Kendall's tau, given the ranks of two series: tau-a if tied pairs count, and else tau-b."""
     count = len(x)
     # A counting sort by x: tied values fill the places round their shared rank.
-    sizes: Array = np.zeros(count, np.int32)
-    for k in range(count):
-        sizes[int(x[k])] += 1
+    sizes = _tie_sizes(x)
     ordered, free = np.empty(count, np.int32), sizes.copy()
     for k in range(count):
         middle = int(x[k])
         free[middle] -= 1
         ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
 
-    depth = int(np.log2(count)) + 1
-    tree, seen = np.zeros(1 << depth, np.int32), np.zeros(count, np.int32)
+    depth = int(np.log2(count)) // DIGIT + 1
+    nodes = (BRANCHES ** (depth - 1) - 1) // (BRANCHES - 1) + count // BRANCHES + 1
+    tree = np.zeros((nodes, BRANCHES), np.int32)
     balance, start = 0, 0
     for size in sizes:
         if not size:
@@ -103,35 +106,43 @@ def tau(x: Array, y: Array, ties_count: bool) -> float:
         for k in range(start + 1, start + size):
             alike &= ordered[k] == first
         if alike:  # One value, or its copies in a bootstrap sample.
-            below = _count_below(tree, depth, first, size)
-            balance += size * (below - (start - below - seen[first]))
-            seen[first] += size
+            balance += size * _balance(tree, depth, first, size)
         else:
             # Values that tie in x are not counted against each other, so join the tree afterwards.
             for value in ordered[start : start + size]:
-                below = _count_below(tree, depth, value, 0)
-                balance += below - (start - below - seen[value])
+                balance += _balance(tree, depth, value, 0)
             for value in ordered[start : start + size]:
-                seen[value] += 1
-                _count_below(tree, depth, value, 1)
+                _balance(tree, depth, value, 1)
         start += size
     if ties_count:
         return balance / (count * (count - 1) / 2)
-    return float(balance / np.sqrt(_untied(sizes) * _untied(seen)))
+    return float(balance / np.sqrt(_untied(sizes) * _untied(_tie_sizes(y))))
+
+
+@tight
+def _balance(tree: Array, depth: int, value: int, add: int) -> int:
+    """The smaller values in a tree less the larger ones; `add` copies of this one then join them.
+
+    A node is a row. For each branch it holds the values in earlier branches less those in later.
+    """
+    balance, node = 0, 0
+    for level in range(depth - 1, -1, -1):
+        branch = (value >> DIGIT * level) & (BRANCHES - 1)
+        row, sides = tree[node], SIDES[branch]
+        balance += row[branch]
+        for other in range(BRANCHES):
+            row[other] += np.int32(add) * sides[other]
+        node = node * BRANCHES + branch + 1
+    return balance
 
 
 @jit
-def _count_below(tree: Array, depth: int, value: int, add: int) -> int:
-    """How many values in a binary tree are smaller; `add` copies of this one then join them.
-
-    A node counts the values on its left.
-    """
-    below, node = 0, np.uint32(value + (1 << depth))
-    for _ in range(depth):
-        right, node = int(node & 1), np.uint32(node >> 1)
-        below += tree[node] * right
-        tree[node] += add * (1 - right)
-    return below
+def _tie_sizes(ranks: Array) -> Array:
+    """How many values share each rank, rounded down."""
+    sizes: Array = np.zeros(len(ranks), np.int32)
+    for each in ranks:
+        sizes[int(each)] += 1
+    return sizes
 
 
 @jit

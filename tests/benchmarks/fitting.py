@@ -150,7 +150,7 @@ def against_cpm(model, target, **options):
         tables = {"trials": trials | changes, "learner": Bandit(), "fit": fit | options}
         return float(cogloop.fit(tables, jobs=1)["fit"]["best_loss"].sum())
 
-    def theirs():
+    def theirs(data=data):
         search = FminBound(
             model=model(data[data["ppt"] == 0]),
             data=data.groupby("ppt"),
@@ -161,8 +161,10 @@ def against_cpm(model, target, **options):
         search.optimise()
         return float(search.export()["fun"].sum())
 
-    ours(rows={"ppt": 0})  # Compiles.
     with warnings.catch_warnings(action="ignore"):
+        # One person first, so that neither is timed while it compiles.
+        ours(rows={"ppt": 0})
+        theirs(data[data["ppt"] == 0])
         laps = race(
             {"cogloop": ours, release("cpm-toolbox"): theirs}, turns=1, seconds=0, warm_up=False
         )

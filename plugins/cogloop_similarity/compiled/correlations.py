@@ -11,6 +11,7 @@ DIGIT = 6
 BRANCHES = 1 << DIGIT
 """Each level of Kendall's tree takes one digit of a rank. Wide nodes use vector instructions."""
 SIDES = np.sign(np.arange(BRANCHES) - np.arange(BRANCHES)[:, None]).astype(np.int32)
+"""Over (branch, other): 1 if the other branch is later, and -1 if it is earlier."""
 
 
 @jit
@@ -96,6 +97,7 @@ def tau(x: Array, y: Array, ties_count: bool) -> float:
         ordered[middle - (sizes[middle] - 1) // 2 + free[middle]] = int(y[k])
 
     depth = int(np.log2(count)) // DIGIT + 1
+    # The upper levels are whole, and the lowest ends at the largest rank.
     nodes = (BRANCHES ** (depth - 1) - 1) // (BRANCHES - 1) + count // BRANCHES + 1
     tree = np.zeros((nodes, BRANCHES), np.int32)
     balance, start = 0, 0
